@@ -1,0 +1,81 @@
+cmake_minimum_required(VERSION 3.22)
+project(castcheck VERSION 0.1.0 LANGUAGES CXX)
+
+option(CASTCHECK_TESTS "Build the tests and the benchmark's helpers" OFF)
+option(CASTCHECK_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                    $<$<BOOL:${CASTCHECK_WERROR}>:-Werror>)
+add_compile_definitions(CASTCHECK_VERSION="${PROJECT_VERSION}")
+include_directories("${PROJECT_SOURCE_DIR}")
+
+foreach(package CLI11 fmt hwy nlohmann_json tomlplusplus Threads)
+  find_package(${package} QUIET)
+  if(NOT ${package}_FOUND)
+    message(FATAL_ERROR "${package} is missing. On Debian or Ubuntu: scripts/setup core")
+  endif()
+endforeach()
+
+add_library(castcheck_oracles STATIC oracles/names.cpp)
+target_link_libraries(castcheck_oracles PUBLIC fmt::fmt)
+
+add_library(castcheck_generators STATIC generators/directed.cpp generators/shuffle.cpp)
+target_link_libraries(castcheck_generators PUBLIC castcheck_oracles)
+
+add_library(castcheck_reports STATIC
+  reports/json.cpp reports/progress.cpp reports/terminal.cpp reports/text.cpp)
+target_link_libraries(castcheck_reports PUBLIC castcheck_oracles PRIVATE nlohmann_json::nlohmann_json)
+
+add_library(castcheck_harness STATIC
+  harness/build/adapter_source.cpp
+  harness/build/adapters.cpp
+  harness/build/cache.cpp
+  harness/build/compiler_log.cpp
+  harness/build/find_gpu.cpp
+  harness/build/toolchain.cpp
+  harness/commands.cpp
+  harness/engine/caller.cpp
+  harness/engine/check_cast.cpp
+  harness/engine/repeat_pass.cpp
+  harness/engine/sorted_pass.cpp
+  harness/engine/subject.cpp
+  harness/engine/words.cpp
+  harness/library.cpp
+  harness/manifest.cpp
+  harness/run_casts.cpp
+  harness/system/files.cpp
+  harness/system/process.cpp
+  harness/system/workers.cpp)
+target_link_libraries(castcheck_harness
+  PUBLIC castcheck_generators castcheck_reports
+  PRIVATE hwy::hwy nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads
+          ${CMAKE_DL_LIBS})
+
+add_executable(castcheck harness/main.cpp)
+target_link_libraries(castcheck PRIVATE castcheck_harness CLI11::CLI11)
+set_target_properties(castcheck PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+# The program finds its data in ../share/castcheck, so the build tree gets links in the same shape.
+set(data share/castcheck)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${data}/include/harness")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/harness/subjects" "${PROJECT_BINARY_DIR}/${data}/subjects" SYMBOLIC)
+foreach(folder oracles gpu harness/adapter)
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${PROJECT_BINARY_DIR}/${data}/include/${folder}" SYMBOLIC)
+  install(DIRECTORY ${folder}/ DESTINATION ${data}/include/${folder}
+          FILES_MATCHING REGEX "\\.h(pp)?$" REGEX "emulation$|tests$" EXCLUDE)
+endforeach()
+install(DIRECTORY harness/subjects DESTINATION ${data})
+install(FILES reports/report.schema.json DESTINATION ${data})
+install(TARGETS castcheck DESTINATION bin)
+
+if(CASTCHECK_TESTS)
+  enable_testing()
+  include(scripts/tests.cmake)
+endif()

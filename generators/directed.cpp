@@ -1,0 +1,96 @@
+#include "generators/directed.hpp"
+
+#include <bit>
+
+#include "oracles/hash.hpp"
+#include "oracles/stretch.hpp"
+
+namespace castcheck {
+namespace {
+
+constexpr int kSeededFractions = 16;
+
+void sort_distinct(std::vector<std::uint64_t>& numbers) {
+  std::ranges::sort(numbers);
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+}
+
+// For 3 bits: 0, 1, 2, 4, 6, 7.
+std::vector<std::uint64_t> edge_offsets(int bits) {
+  std::vector<std::uint64_t> offsets{0};
+  for (int bit = 0; bit < bits; ++bit) {
+    offsets.push_back(std::uint64_t{1} << bit);
+    offsets.push_back(low_bits(bits) - low_bits(bit));
+  }
+  sort_distinct(offsets);
+  return offsets;
+}
+
+}  // namespace
+
+DirectedInputs::DirectedInputs(const Format& from, const Format& to)
+    : padding_bits_(from.padding_bits) {
+  for (int bits = 0; bits <= from.fraction_bits; ++bits) offsets_.push_back(edge_offsets(bits));
+  if (from.bits() <= kMaxEnumeratedBits) {
+    for (std::uint64_t code = 0; code <= low_bits(from.bits()); ++code) add_cell(code, 0);
+    return;
+  }
+  cells_.reserve(std::size_t{3} << kMaxEnumeratedBits);
+  for (const std::uint64_t sign : {std::uint64_t{0}, from.sign_bit()}) {
+    add_cell(sign, 0);
+    // Below the first exponent, each leading bit starts a binade of its own.
+    for (std::uint64_t magnitude = 1; magnitude <= from.magnitude_mask();) {
+      const int bits = std::min(std::countr_zero(magnitude), from.fraction_bits);
+      add_binade(from, to, sign | magnitude, bits);
+      magnitude += std::uint64_t{1} << bits;
+    }
+    if (!from.is_signed) break;
+  }
+}
+
+void DirectedInputs::add_binade(const Format& from, const Format& to, std::uint64_t first,
+                                int bits) {
+  // At least four cells, so that edge fractions meet both states of a NaN's quiet bit.
+  int cell_bits = std::max(bits - 2, 0);
+  if (const Value value = decode(from, first); value.kind == Value::Kind::kNumber) {
+    cell_bits = std::min(cell_bits, sticky_bits(from, value, to));
+  }
+  const int count_bits = bits - cell_bits;
+  if (to.bits() <= kMaxEnumeratedBits || count_bits <= 4) {
+    for (std::uint64_t k = 0; k <= low_bits(count_bits); ++k) {
+      add_cell(first + (k << cell_bits), cell_bits);
+    }
+    return;
+  }
+  // Cells come in pairs: one starts at a value of the target, and one at the midpoint after it.
+  std::vector<std::uint64_t> pairs = offsets_[count_bits - 1];
+  for (std::uint64_t draw = 0; draw < kSeededFractions; ++draw) {
+    pairs.push_back(mix(mix(first) + draw) & low_bits(count_bits - 1));
+  }
+  sort_distinct(pairs);
+  for (const std::uint64_t pair : pairs) {
+    add_cell(first + ((2 * pair) << cell_bits), cell_bits);
+    add_cell(first + (((2 * pair) + 1) << cell_bits), cell_bits);
+  }
+}
+
+void DirectedInputs::add_cell(std::uint64_t code, int bits) {
+  Cell& cell = cells_.back();
+  cell.code = code;
+  cell.bits = bits;
+  const auto end = static_cast<std::uint32_t>(cell.position + offsets_[bits].size());
+  while (index_.size() * kIndexSpacing < end) {
+    index_.push_back(static_cast<std::uint32_t>(cells_.size() - 1));
+  }
+  cells_.push_back({.code = 0, .position = end, .bits = 0});
+}
+
+std::uint64_t DirectedInputs::count_through(std::uint64_t code) const {
+  const Cell& cell =
+      *(std::ranges::upper_bound(cells_.begin(), cells_.end() - 1, code, {}, &Cell::code) - 1);
+  const std::vector<std::uint64_t>& offsets = offsets_[cell.bits];
+  if (code - cell.code >= offsets.back()) return cell.position + offsets.size();
+  return cell.position + (std::ranges::upper_bound(offsets, code - cell.code) - offsets.begin());
+}
+
+}  // namespace castcheck

@@ -1,0 +1,22 @@
+// Asks the runtime for its first device. Built on demand, like an adapter.
+#pragma once
+
+#include <cstdio>
+
+#include "gpu/interface.hpp"
+#include "gpu/runtime.hpp"
+
+extern "C" __attribute__((visibility("default"))) void castcheck_probe(
+    castcheck::gpu::DeviceInfo* info) {
+  hipDeviceProp_t device{};
+  const hipError_t status = hipGetDeviceProperties(&device, 0);
+  std::snprintf(info->name, sizeof info->name, "%s",
+                status == hipSuccess ? device.name : hipGetErrorString(status));
+  if (status != hipSuccess) return;
+#ifdef __NVCC__
+  std::snprintf(info->architecture, sizeof info->architecture, "sm_%d%d", device.major,
+                device.minor);
+#else
+  std::snprintf(info->architecture, sizeof info->architecture, "%s", device.gcnArchName);
+#endif
+}

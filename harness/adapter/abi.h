@@ -1,0 +1,34 @@
+/* What a built adapter offers to castcheck. This is C, because an adapter may be. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* NOLINTBEGIN(modernize-*, performance-enum-size, readability-identifier-naming) */
+
+/* The inputs of one call in a sorted pass. With their outputs they fit a 32 KiB data cache. */
+enum { CASTCHECK_CHUNK = 4096 };
+
+/* A result's type is described as its kind * CASTCHECK_KIND_SCALE + its size in bytes. */
+enum { CASTCHECK_KIND_SCALE = 1 << 16 };
+enum castcheck_kind {
+  CASTCHECK_UNUSABLE,
+  CASTCHECK_INTEGER,
+  CASTCHECK_VALUE, /* float or double */
+  CASTCHECK_OPAQUE /* any other trivially copyable type */
+};
+
+typedef void castcheck_convert(void* in, void* out, size_t n);
+
+struct castcheck_entry {
+  int (*result_type)(void);
+  castcheck_convert* convert;
+  /* Null on a GPU. Calls the subject once for each input, never inlined. */
+  castcheck_convert* convert_singly;
+  /* May be null. Converts the CASTCHECK_CHUNK codes from `first` on, with no input array. */
+  void (*enumerate)(uint32_t first, void* out);
+  /* Null on the CPU; else a castcheck::gpu::Kernels. */
+  const void* kernels;
+};
+
+/* NOLINTEND(modernize-*, performance-enum-size, readability-identifier-naming) */

@@ -1,0 +1,100 @@
+#include "harness/build/adapter_source.hpp"
+
+namespace castcheck {
+namespace {
+
+constexpr std::string_view kExpression = R"(
+{device}static inline int {prefix}type({input} x) {{
+  typedef CASTCHECK_TYPEOF((
+#line 1 "--expr"
+{code}
+  )) castcheck_result;
+  return CASTCHECK_TYPE(castcheck_result);
+}}
+{device}static inline __attribute__((always_inline)) void {prefix}one({input} x, char* castcheck_out, size_t castcheck_i) {{
+  CASTCHECK_AUTO castcheck_result = (
+#line 1 "--expr"
+{code}
+  );
+  __builtin_memcpy(castcheck_out + castcheck_i * sizeof castcheck_result, (const void*)&castcheck_result, sizeof castcheck_result);
+}}
+{macro}({prefix}, {input}, {word})
+)";
+
+constexpr std::string_view kArray = R"(
+static void {prefix}array({input}* in, {output}* out, size_t n) {{
+#line 1 "--array"
+{code}
+  ;
+}}
+CASTCHECK_ARRAY({prefix}, {input}, {output})
+)";
+
+std::string word_type(const Format& format) {
+  return fmt::format("uint{}_t", 8 * format.storage_bytes());
+}
+
+std::string element_type(const Format& format) {
+  if (format == kF32) return "float";
+  return format == kF64 ? "double" : word_type(format);
+}
+
+std::string prefix(std::size_t index) { return fmt::format("castcheck_{}_", index); }
+
+std::string cast_source(const Cast& cast, std::size_t index) {
+  using fmt::arg;
+  // People end an expression with a semicolon from habit.
+  const std::string code = cast.code.substr(0, cast.code.find_last_not_of("; \t\r\n") + 1);
+  const bool on_gpu = cast.source.device == Device::kGpu;
+  if (cast.is_array) {
+    if (on_gpu) throw Error("{}: a GPU takes an expression, not an array call", cast.id());
+    return fmt::format(kArray, arg("prefix", prefix(index)), arg("code", code),
+                       arg("input", element_type(cast.from)), arg("output", element_type(cast.to)));
+  }
+  return fmt::format(kExpression, arg("prefix", prefix(index)), arg("code", code),
+                     arg("input", element_type(cast.from)), arg("word", word_type(cast.from)),
+                     arg("device", on_gpu ? "__device__ " : ""),
+                     arg("macro", on_gpu ? "CASTCHECK_DEVICE_EXPRESSION" : "CASTCHECK_EXPRESSION"));
+}
+
+}  // namespace
+
+std::string adapter_source(std::span<const Cast* const> casts) {
+  const Source& source = casts.front()->source;
+  std::string text;
+  if (source.device == Device::kGpu) text += "#include \"gpu/launcher.hpp\"\n";
+  // Headers often count on these. A C source file may have to define feature macros first.
+  if (source.file.extension() != ".c") text += "#include <stddef.h>\n#include <stdint.h>\n";
+  for (const std::string& header : source.headers) {
+    text += fmt::format("#if __has_include(<{0}>)\n#include <{0}>\n#endif\n", header);
+  }
+  if (!source.file.empty()) {
+    if (source.file.string().find_first_of("\"\n") != std::string::npos) {
+      throw Error("C cannot include '{}': its path has a quote or a line break",
+                  source.file.string());
+    }
+    text += fmt::format("#include \"{}\"\n", source.file.string());
+  }
+  text += "#include \"harness/adapter/adapter.h\"\n";
+  for (std::size_t index = 0; index < casts.size(); ++index) {
+    const Cast& cast = *casts[index];
+    text += fmt::format("#if {}{}#endif\n", cast.condition.empty() ? "1" : cast.condition,
+                        cast_source(cast, index));
+  }
+  return text;
+}
+
+std::string entry_symbol(std::size_t index) { return prefix(index) + "entry"; }
+
+std::string calling_convention(const Cast& cast) {
+  if (cast.is_array) {
+    return fmt::format("`in` is a {}*, `out` a {}* and `n` a size_t", element_type(cast.from),
+                       element_type(cast.to));
+  }
+  return fmt::format(
+      "`x` is a {}; the expression must give the code in an integer, a trivially copyable type of "
+      "{} byte(s), or the value as a float or double",
+      element_type(cast.from), cast.to.storage_bytes());
+}
+
+}  // namespace castcheck

@@ -1,0 +1,24 @@
+// Builds the adapters for a list of casts, side by side. Casts with equal sources share one, so a
+// library's headers are parsed once; if that fails, each is built alone and fails alone.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "harness/build/toolchain.hpp"
+
+namespace castcheck {
+
+// One cast in one configuration.
+struct Adapter {
+  BuildInfo info;
+  Built built;
+  std::string symbol;
+};
+
+// For each cast, its adapters in the order of its configurations. `gpu` is needed for casts on one.
+std::vector<std::vector<Adapter>> build_adapters(std::span<const Cast* const> casts,
+                                                 const std::optional<Gpu>& gpu, unsigned jobs);
+
+}  // namespace castcheck

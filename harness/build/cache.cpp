@@ -1,0 +1,206 @@
+#include "harness/build/cache.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <cstring>
+#include <nlohmann/json.hpp>
+#include <regex>
+#include <thread>
+
+#include "harness/build/compiler_log.hpp"
+#include "harness/system/process.hpp"
+#include "oracles/names.hpp"
+
+namespace castcheck {
+namespace {
+
+using namespace std::chrono_literals;
+using Json = nlohmann::json;
+using Time = std::chrono::nanoseconds;
+
+// Some file systems keep time this coarsely, so younger files are also told apart by content.
+constexpr Time kCoarsestTimestamp = 2s;
+
+fs::path cache_folder() {
+  if (const auto own = environment("CASTCHECK_CACHE"); !own.empty()) return fs::absolute(own);
+  if (const auto xdg = environment("XDG_CACHE_HOME"); !xdg.empty()) {
+    return fs::absolute(xdg) / "castcheck";
+  }
+  if (const auto home = environment("HOME"); !home.empty()) {
+    return fs::absolute(home) / ".cache/castcheck";
+  }
+  throw Error("there is no home folder for the build cache; set CASTCHECK_CACHE");
+}
+
+std::string hash_text(std::string_view text) {
+  return fmt::format("{:016x}", std::hash<std::string_view>{}(text));
+}
+
+struct Stamp {
+  std::string text;  // Empty for a missing file.
+  Time changed{};
+};
+
+Stamp stamp(const std::string& path) {
+  struct stat file {};
+  if (stat(path.c_str(), &file) != 0) return {};
+  if (!S_ISREG(file.st_mode)) return {"not a file"};
+  const Time changed = std::chrono::seconds(file.st_ctim.tv_sec) + Time(file.st_ctim.tv_nsec);
+  return {fmt::format("{}:{}:{}:{}", file.st_ino, file.st_size, file.st_mtim.tv_sec, changed.count()),
+          changed};
+}
+
+std::string key_of(const Recipe& recipe) {
+  std::string key = recipe.source + cpu_description();
+  for (const auto* words : {&recipe.compiler, &recipe.before, &recipe.after}) {
+    for (const std::string& word : *words) key += word + '\0';
+  }
+  for (const char* name :
+       {"PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH",
+        "LD_RUN_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "CCC_OVERRIDE_OPTIONS", "ROCM_PATH",
+        "HIP_PATH", "HIP_CLANG_PATH", "HIPCC_COMPILE_FLAGS_APPEND", "HIPCC_LINK_FLAGS_APPEND",
+        "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"}) {
+    key += environment(name) + '\0';
+  }
+  return key;
+}
+
+// Files that the command names but the log may not: wrappers, and response files.
+std::set<std::string> named_files(const Recipe& recipe) {
+  std::set<std::string> files;
+  for (const std::string& word : recipe.compiler) files.insert(find_program(word).string());
+  for (const std::string& word : recipe.after) {
+    if (!word.starts_with('-')) files.insert(word.substr(word.starts_with('@') ? 1 : 0));
+  }
+  return files;
+}
+
+// One build's folder, locked for as long as this lives.
+class Entry {
+ public:
+  explicit Entry(const Recipe& recipe)
+      : recipe_(recipe), key_(key_of(recipe)), folder_(cache_folder() / hash_text(key_)) {
+    std::error_code error;
+    fs::create_directories(folder_, error);
+    if (error) {
+      throw Error("cannot create the build cache '{}': {}; set CASTCHECK_CACHE", folder_.string(),
+                  error.message());
+    }
+    lock_ = FileDescriptor(folder_ / "lock", O_RDWR | O_CREAT);
+    while (flock(lock_.number(), LOCK_EX | LOCK_NB) != 0) {
+      if (errno != EWOULDBLOCK) {
+        throw Error("cannot lock '{}': {}; set CASTCHECK_CACHE", folder_.string(), strerror(errno));
+      }
+      throw_if_interrupted();
+      std::this_thread::sleep_for(5ms);
+    }
+  }
+
+  std::optional<Built> reuse() const {
+    if (!fs::exists(record_path())) return std::nullopt;
+    try {
+      const Json record = Json::from_cbor(read_file(record_path()));
+      if (record.at("key") != key_) return std::nullopt;
+      for (const auto& [path, text] : record.at("stamps").items()) {
+        if (text != stamp(path).text) return std::nullopt;
+      }
+      for (const auto& [path, hash] : record.at("hashes").items()) {
+        if (hash != hash_text(read_file(path))) return std::nullopt;
+      }
+      return open(record.at("compiler_version"), record.at("error"));
+    } catch (const Json::exception&) {
+      return std::nullopt;  // A damaged record.
+    }
+  }
+
+  Built rebuild() const {
+    const fs::path scratch = folder_ / "scratch";
+    const fs::path source = folder_ / "adapter.cpp";
+    for (const fs::path& old : {record_path(), library_path(), scratch}) fs::remove_all(old);
+    fs::create_directory(scratch);
+    write_file(source, recipe_.source);
+
+    std::vector<std::string> command = recipe_.compiler;
+    command.insert(command.end(), recipe_.before.begin(), recipe_.before.end());
+    command.push_back(source);
+    command.insert(command.end(), recipe_.after.begin(), recipe_.after.end());
+    command.insert(command.end(), {"-o", library_path()});
+    const Time started = std::chrono::system_clock::now().time_since_epoch();
+    const auto [succeeded, log] = run_command(command, {"TMPDIR=" + scratch.string()});
+    fs::remove_all(scratch);
+
+    Built built = open(compiler_version(recipe_.compiler), succeeded ? "" : first_error(log));
+    const std::set<std::string> paths = deciding_paths(log);
+    // Without its list of files, or after trouble such as a full disk, a build must be tried again.
+    static const std::regex kSourceFault(R"(:\d+:\d+: error: |undefined reference)");
+    const bool lists_files = paths.contains(data_folder() / "include/harness/adapter/abi.h");
+    if (lists_files && (succeeded || std::regex_search(built.error, kSourceFault))) {
+      remember(built, paths, started);
+    }
+    return built;
+  }
+
+ private:
+  fs::path record_path() const { return folder_ / "record.cbor"; }
+  fs::path library_path() const { return folder_ / "adapter.so"; }
+
+  Built open(std::string version, std::string error) const {
+    auto library = error.empty() ? std::make_shared<FileDescriptor>(library_path(), O_RDONLY) : nullptr;
+    return {std::move(library), std::move(version), std::move(error)};
+  }
+
+  void remember(const Built& built, std::set<std::string> paths, Time started) const {
+    paths.merge(named_files(recipe_));
+    Json stamps{{library_path().string(), stamp(library_path()).text}};
+    Json hashes = Json::object();
+    for (const std::string& path : paths) {
+      if (path.starts_with(folder_.string())) continue;
+      const Stamp now = stamp(path);
+      if (now.changed > started) return;  // The compiler may have read the file as it was before.
+      if (now.changed > started - kCoarsestTimestamp) hashes[path] = hash_text(read_file(path));
+      stamps[path] = now.text;
+    }
+    // CBOR, since paths need not be UTF-8.
+    std::string bytes;
+    Json::to_cbor({{"key", key_},
+                   {"compiler_version", built.compiler_version},
+                   {"error", built.error},
+                   {"stamps", stamps},
+                   {"hashes", hashes}},
+                  bytes);
+    write_file(record_path(), bytes);
+  }
+
+  const Recipe& recipe_;
+  std::string key_;
+  fs::path folder_;
+  FileDescriptor lock_;
+};
+
+}  // namespace
+
+void* Built::load(const std::string& symbol) const {
+  void* handle = dlopen(fmt::format("/proc/self/fd/{}", library->number()).c_str(), RTLD_NOW);
+  if (handle == nullptr) throw Error("cannot load the built subject: {}", dlerror());
+  return dlsym(handle, symbol.c_str());
+}
+
+Built build(const Recipe& recipe) {
+  const Entry entry(recipe);
+  std::optional<Built> built = entry.reuse();
+  return built ? *std::move(built) : entry.rebuild();
+}
+
+std::string compiler_version(std::vector<std::string> compiler) {
+  static const std::regex kNumber(R"(\d\.\d)");
+  compiler.emplace_back("--version");
+  for (const std::string& line : split(run_command(compiler).output, '\n')) {
+    if (std::regex_search(line, kNumber)) return line;
+  }
+  return "unknown";
+}
+
+}  // namespace castcheck

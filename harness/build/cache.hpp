@@ -1,0 +1,36 @@
+// Builds a shared library from source text, or reuses the last build if nothing that decided it has
+// changed. Any number of threads and processes may share the cache.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "harness/system/files.hpp"
+
+namespace castcheck {
+
+// The command is: compiler, `before`, the source, `after`, and the output.
+struct Recipe {
+  std::vector<std::string> compiler;
+  std::vector<std::string> before;
+  std::string source;
+  std::vector<std::string> after;
+};
+
+struct Built {
+  // Held open, so that it stays what was built even if another run replaces it. Null on failure.
+  std::shared_ptr<const FileDescriptor> library;
+  std::string compiler_version;
+  std::string error;  // The compiler's first.
+
+  // Loads the library into this process, for good. Null if it lacks the symbol.
+  void* load(const std::string& symbol) const;
+};
+
+Built build(const Recipe& recipe);
+
+// The first line of `--version` that has a version number.
+std::string compiler_version(std::vector<std::string> compiler);
+
+}  // namespace castcheck

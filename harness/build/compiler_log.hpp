@@ -1,0 +1,15 @@
+// Reads what a compiler and linker print under -v, -MD -MF -, -H and --trace.
+#pragma once
+
+#include <set>
+#include <string>
+
+namespace castcheck {
+
+// Every path that decided the build: the files it read, the programs it ran, and the places where a
+// new header or library would now be found first.
+std::set<std::string> deciding_paths(const std::string& log);
+
+std::string first_error(const std::string& log);
+
+}  // namespace castcheck

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "harness/build/toolchain.hpp"
+
+namespace castcheck {
+
+// The first device of the first vendor that has one. Throws Error, with the reason, if none has.
+Gpu find_gpu();
+
+}  // namespace castcheck

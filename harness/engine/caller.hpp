@@ -1,0 +1,190 @@
+// Calls a subject from inside a worker. It notes each call where the parent can read it after a
+// crash, and finds outputs that the subject never wrote or wrote outside its array.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "generators/shuffle.hpp"
+#include "gpu/interface.hpp"
+#include "harness/engine/subject.hpp"
+#include "harness/engine/words.hpp"
+#include "harness/system/shared_array.hpp"
+
+namespace castcheck {
+
+// Past 2^16, where a 16-bit index wraps.
+inline constexpr std::size_t kLongestCall = (17 * Shuffle::kBatch) - 1;
+
+enum class Style : std::uint8_t { kWhole, kSingly };
+
+// A worker's latest call.
+struct CallRecord {
+  Style style;
+  Shuffle::Call shape;
+  bool consecutive;  // Its inputs are the codes from `first` on; else they are in `inputs`.
+  std::uint64_t first;
+  alignas(4096) std::array<std::uint64_t, kLongestCall + Shuffle::kMaxOffset> inputs;
+};
+
+// An output that is wrong whatever it holds.
+struct Fault {
+  std::size_t index;
+  Output::Kind kind;
+};
+
+template <class Raw>
+struct Outputs {
+  std::span<const Raw> raws;
+  bool uniform = false;       // All equal, with no faults.
+  std::vector<Fault> faults;  // By index.
+};
+
+// `Word` and `Raw` are the unsigned types as wide as an input and an output.
+template <class Word, class Raw>
+class Caller {
+ public:
+  Caller(const Subject& subject, Worker& worker, CallRecord& record)
+      : entry_(subject.load()),
+        mask_(static_cast<Raw>(subject.output_mask())),
+        worker_(worker),
+        record_(record) {}
+
+  // `fill` writes the inputs. The result lasts until the next call.
+  template <class Fill>
+  Outputs<Raw> call(Style style, const Shuffle::Call& shape, const Fill& fill) {
+    const std::span<Raw> raws = run(style, shape, fill, 0, kPoison);
+    Outputs<Raw> outputs{raws, count_leading<Raw>(raws, raws[0]) == raws.size(), {}};
+    if (outputs.uniform ? raws[0] == kPoison : holds_poison(raws)) {
+      // The prefill is also a valid output, so only a second one tells what was left unwritten.
+      constexpr auto kOther = static_cast<Raw>(~kPoison);
+      const std::span<Raw> again = run(style, shape, fill, kRoom, kOther);
+      for (std::size_t i = 0; i < raws.size(); ++i) {
+        if (raws[i] == kPoison && again[i] == kOther) outputs.faults.push_back({i, Output::Kind::kUnwritten});
+      }
+      find_overruns(again, kOther, outputs.faults);
+    }
+    find_overruns(raws, kPoison, outputs.faults);
+    outputs.uniform = outputs.uniform && outputs.faults.empty();
+    apply_mask(raws);
+    return outputs;
+  }
+
+  bool can_enumerate() const { return entry_.enumerate != nullptr; }
+  // The adapter's own loop stores every output, so it needs no prefill.
+  std::span<const Raw> enumerate(std::uint64_t first) {
+    note_consecutive(first, CASTCHECK_CHUNK);
+    const std::span<Raw> raws = outputs_.subspan(kStart, CASTCHECK_CHUNK);
+    entry_.enumerate(static_cast<std::uint32_t>(first), raws.data());
+    apply_mask(raws);
+    return raws;
+  }
+
+  // For a kernel that runs the codes from `first` on.
+  const gpu::Kernels& kernels(std::uint64_t first, std::size_t count) {
+    note_consecutive(first, count);
+    return *static_cast<const gpu::Kernels*>(entry_.kernels);
+  }
+
+ private:
+  static constexpr auto kPoison = static_cast<Raw>(0xa5a5a5a5a5a5a5a5);
+  static constexpr std::size_t kGuard = 256 / sizeof(Raw);
+  // Half a page in, so that inputs and outputs do not share the low bits of their addresses.
+  static constexpr std::size_t kStart = 2048 / sizeof(Raw);
+  static constexpr std::size_t kRoom = 2 * (kLongestCall + 1);
+
+  void note_consecutive(std::uint64_t first, std::size_t count) {
+    record_.style = Style::kWhole;
+    record_.shape = {count, 0, 0};
+    record_.consecutive = true;
+    record_.first = first;
+    worker_.beat();
+  }
+
+  template <class Fill>
+  std::span<Raw> run(Style style, const Shuffle::Call& shape, const Fill& fill, std::size_t base,
+                     Raw poison) {
+    Word* inputs = reinterpret_cast<Word*>(record_.inputs.data()) + shape.input_offset;
+    const std::span<Raw> raws = outputs_.subspan(base + kStart + shape.output_offset, shape.length);
+    fill(std::span(inputs, shape.length));
+    std::memset(raws.data() - kGuard, static_cast<std::uint8_t>(poison),
+                (shape.length + (2 * kGuard)) * sizeof(Raw));
+    record_.style = style;
+    record_.shape = shape;
+    record_.consecutive = false;
+    worker_.beat();
+    (style == Style::kWhole ? entry_.convert : entry_.convert_singly)(inputs, raws.data(), shape.length);
+    return raws;
+  }
+
+  static bool holds_poison(std::span<const Raw> raws) {
+    Raw found = 0;  // Without an early exit, the loop is vectorised.
+    for (const Raw raw : raws) found |= raw == kPoison ? static_cast<Raw>(~Raw{0}) : Raw{0};
+    return found != 0;
+  }
+
+  // A write outside the array is laid to the input nearest to it.
+  static void find_overruns(std::span<const Raw> raws, Raw poison, std::vector<Fault>& faults) {
+    const auto check = [&](const Raw* guard, std::size_t index) {
+      if (count_leading<Raw>({guard, kGuard}, poison) == kGuard) return;
+      std::erase_if(faults, [&](const Fault& fault) { return fault.index == index; });
+      faults.insert(index == 0 ? faults.begin() : faults.end(), {index, Output::Kind::kOverrun});
+    };
+    check(raws.data() - kGuard, 0);
+    check(raws.data() + raws.size(), raws.size() - 1);
+  }
+
+  void apply_mask(std::span<Raw> raws) const {
+    const Raw mask = mask_;
+    if (mask == static_cast<Raw>(~Raw{0})) return;
+    for (Raw& raw : raws) raw &= mask;
+  }
+
+  const castcheck_entry& entry_;
+  Raw mask_;
+  Worker& worker_;
+  CallRecord& record_;
+  SharedArray<Raw> outputs_{2 * kRoom};
+};
+
+// A subject's crash or hang, traced to an input where one input alone causes it.
+struct Breakdown {
+  Mismatch mismatch;
+  std::string text;
+};
+
+// Runs one pass over a subject in a pool of workers.
+class Pass {
+ public:
+  Pass(const Subject& subject, WorkerPool pool);
+
+  unsigned jobs() const { return pool_.jobs; }
+
+  // Calls body(worker, caller) in each worker. Throws Breakdown if the subject does not return.
+  template <class Body>
+  void run(std::uint64_t units, const Body& body) const {
+    if (const auto failure = attempt(units, body)) throw locate(*failure);
+  }
+
+ private:
+  template <class Body>
+  std::optional<Failure> attempt(std::uint64_t units, const Body& body) const {
+    return pool_.run(units, [&](Worker& worker) {
+      with_word(subject_.cast.from.storage_bytes(), [&]<class Word>(Word) {
+        with_word(subject_.layout.bytes, [&]<class Raw>(Raw) {
+          Caller<Word, Raw> caller(subject_, worker, records_[worker.index()]);
+          body(worker, caller);
+        });
+      });
+    });
+  }
+
+  Breakdown locate(const Failure& failure) const;
+
+  const Subject& subject_;
+  WorkerPool pool_;
+  SharedArray<CallRecord> records_;
+};
+
+}  // namespace castcheck

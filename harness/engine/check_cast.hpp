@@ -1,0 +1,21 @@
+// Runs every pass of one cast, and sums them up in a result.
+#pragma once
+
+#include <span>
+
+#include "harness/build/adapters.hpp"
+#include "harness/system/workers.hpp"
+
+namespace castcheck {
+
+// A result that names the cast and has no findings yet.
+Result blank_result(const Cast& cast);
+
+// Exhaustive is possible up to 32 source bits, and up to 16 it is what directed means.
+Coverage coverage_for(const Cast& cast, bool directed_only);
+
+// Whatever goes wrong with this cast is in the result; only Interrupted is thrown.
+Result check_cast(const Cast& cast, std::span<const Adapter> adapters, Coverage coverage,
+                  const WorkerPool& pool);
+
+}  // namespace castcheck

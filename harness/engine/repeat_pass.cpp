@@ -1,0 +1,200 @@
+#include "harness/engine/repeat_pass.hpp"
+
+#include <numeric>
+
+namespace castcheck {
+namespace {
+
+constexpr std::size_t kBatch = Shuffle::kBatch;
+constexpr std::uint64_t kBatchesPerUnit = 16;
+
+// Judges an output that differs from the recording, and marks the input if it is newly wrong.
+class Rejudge {
+ public:
+  Rejudge(const Subject& subject, const Recording& recording, Tallies& examples)
+      : conversion_(subject.cast.conversion()),
+        layout_(subject.layout),
+        recording_(recording),
+        examples_(examples) {}
+
+  void raw(std::uint64_t position, std::uint64_t raw, Place place) {
+    output(position, read_output(layout_, raw, conversion_.to), place);
+  }
+
+  void output(std::uint64_t position, const Output& got, Place place) {
+    const auto& [from, to, rules] = conversion_;
+    const std::uint64_t input = recording_.inputs.at(position);
+    const Value value = decode(from, input);
+    const Output recorded = read_output(
+        recording_.layout, load_word(recording_.raws.data(), position, recording_.layout.bytes), to);
+    std::atomic<std::uint8_t>& mark = recording_.marks[position];
+    for (std::size_t rule = 0; rule < rules.size(); ++rule) {
+      const Expected expected = expect(value, to, rules[rule]);
+      if (accepts(expected, got, to) || !accepts(expected, recorded, to)) continue;
+      if ((mark & Recording::counted(rule)) != 0) continue;
+      mark |= Recording::found(rule);
+      examples_[rule][classify(from, value, to, expected)].examples.offer({input, got, place});
+    }
+  }
+
+ private:
+  Conversion conversion_;
+  Layout layout_;
+  const Recording& recording_;
+  Tallies& examples_;
+};
+
+// One worker's share of the pass.
+template <class Word, class Raw>
+class Repeater {
+ public:
+  Repeater(const Subject& subject, const Recording& recording, Caller<Word, Raw>& caller,
+           Rejudge& rejudge)
+      : subject_(subject),
+        recording_(recording),
+        recorded_(subject.layout == recording.layout ? recording.raws_as<Raw>() : nullptr),
+        caller_(caller),
+        rejudge_(rejudge) {}
+
+  void run_singly(std::uint64_t batch) {
+    const std::uint64_t first = batch * kBatch;
+    const std::size_t length = std::min<std::uint64_t>(kBatch, recording_.inputs.size() - first);
+    const Outputs<Raw> outputs = caller_.call(Style::kSingly, {length, 0, 0}, [&](auto words) {
+      recording_.inputs.fill(first, words);
+    });
+    compare(outputs, recorded_ == nullptr ? nullptr : recorded_ + first, Style::kSingly,
+            [&](std::size_t i) { return first + i; });
+  }
+
+  void run_shuffled(const Shuffle& shuffle, std::uint64_t batch) {
+    gather(shuffle, batch);
+    const auto run = [&](std::size_t at, const Shuffle::Call& shape) {
+      const Outputs<Raw> outputs = caller_.call(Style::kWhole, shape, [&](auto words) {
+        std::copy_n(&words_[at], words.size(), words.data());
+      });
+      compare(outputs, recorded_ == nullptr ? nullptr : &wanted_[at], Style::kWhole,
+              [&](std::size_t i) { return position_of(order_[(at + i) % kBatch]); });
+    };
+    // On a GPU an expression's lanes are threads, and each call costs a launch.
+    const auto calls = subject_.on_gpu() ? std::vector<Shuffle::Call>{{kBatch, 0, 0}} : Shuffle::calls(batch);
+    std::size_t at = 0;
+    for (const Shuffle::Call& shape : calls) run(std::exchange(at, at + shape.length), shape);
+
+    if (batch != 0) return;
+    for (std::size_t i = kBatch; i < kLongestCall; ++i) {
+      words_[i] = words_[i - kBatch];
+      wanted_[i] = wanted_[i - kBatch];
+    }
+    run(0, {kLongestCall, 1, 1});
+  }
+
+ private:
+  void gather(const Shuffle& shuffle, std::uint64_t batch) {
+    strips_ = shuffle.strips(batch);
+    order_ = shuffle.order(batch);
+    positions_.clear();
+    std::array<Word, kBatch> words;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::array<Raw, kBatch> wanted{};
+    for (std::size_t at = 0; const auto& [position, length] : strips_) {
+      recording_.inputs.fill(position, std::span(&words[at], length));
+      if (recorded_ != nullptr) std::copy_n(recorded_ + position, length, &wanted[at]);
+      at += length;
+    }
+    const std::uint16_t* order = order_.data();
+    Word* shuffled_words = words_.data();
+    Raw* shuffled_wanted = wanted_.data();
+    for (std::size_t i = 0; i < kBatch; ++i) {
+      const std::size_t source = order[i];
+      shuffled_words[i] = words[source];
+      shuffled_wanted[i] = wanted[source];
+    }
+  }
+
+  std::uint64_t position_of(std::size_t index_in_strips) {
+    if (positions_.empty()) {
+      for (const auto& [position, length] : strips_) {
+        for (std::size_t i = 0; i < length; ++i) positions_.push_back(position + i);
+      }
+    }
+    return positions_[index_in_strips];
+  }
+
+  // Without `wanted`, this build's result type is another than the recording's.
+  template <class Position>
+  void compare(const Outputs<Raw>& outputs, const Raw* wanted, Style style, Position position) {
+    const std::span<const Raw> raws = outputs.raws;
+    if (wanted != nullptr && outputs.faults.empty() && std::equal(raws.begin(), raws.end(), wanted)) {
+      return;
+    }
+    auto fault = outputs.faults.begin();
+    for (std::uint32_t i = 0; i < raws.size(); ++i) {
+      const Place place =
+          style == Style::kWhole ? Place{static_cast<std::uint32_t>(raws.size()), i} : Place{};
+      if (fault != outputs.faults.end() && fault->index == i) {
+        rejudge_.output(position(i), {0, (fault++)->kind}, place);
+      } else if (wanted == nullptr || raws[i] != wanted[i]) {
+        rejudge_.raw(position(i), raws[i], place);
+      }
+    }
+  }
+
+  const Subject& subject_;
+  const Recording& recording_;
+  const Raw* recorded_;
+  Caller<Word, Raw>& caller_;
+  Rejudge& rejudge_;
+
+  // The batch in hand.
+  std::vector<Shuffle::Strip> strips_;
+  std::span<const std::uint16_t> order_;
+  std::vector<std::uint64_t> positions_;  // Made only when an output differs.
+  std::vector<Word> words_ = std::vector<Word>(kLongestCall);
+  std::vector<Raw> wanted_ = std::vector<Raw>(kLongestCall);
+};
+
+// Workers only mark inputs, since two may meet the same one. This counts each once.
+void count_marks(const Conversion& conversion, const Recording& recording, Tallies& tallies) {
+  for (std::uint64_t position = 0; position < recording.marks.size(); ++position) {
+    std::atomic<std::uint8_t>& mark = recording.marks[position];
+    for (std::size_t rule = 0; mark > Recording::kAllCounted; ++rule) {
+      if ((mark & Recording::found(rule)) == 0) continue;
+      mark.store(mark ^ Recording::found(rule) ^ Recording::counted(rule), std::memory_order_relaxed);
+      const std::uint64_t input = recording.inputs.at(position);
+      ++tallies[rule][conversion.classify(input)].mismatches;
+      tallies[rule].digest += mix(mix(input));
+    }
+  }
+}
+
+}  // namespace
+
+Tallies run_repeat_pass(const Subject& subject, Style style, const Recording& recording,
+                        const WorkerPool& pool) {
+  const Shuffle shuffle(recording.inputs, subject.cast.from);
+  const std::uint64_t batches =
+      style == Style::kWhole ? shuffle.batches() : (recording.inputs.size() + kBatch - 1) / kBatch;
+  const Pass pass(subject, pool);
+  const SharedArray<Tallies> shares(pass.jobs());
+  const std::uint64_t units = (batches + kBatchesPerUnit - 1) / kBatchesPerUnit;
+  pass.run(units, [&]<class Word, class Raw>(Worker& worker, Caller<Word, Raw>& caller) {
+    Rejudge rejudge(subject, recording, shares[worker.index()]);
+    Repeater<Word, Raw> repeater(subject, recording, caller, rejudge);
+    while (const auto unit = worker.next_unit()) {
+      const std::uint64_t end = std::min(batches, (*unit + 1) * kBatchesPerUnit);
+      for (std::uint64_t batch = *unit * kBatchesPerUnit; batch < end; ++batch) {
+        style == Style::kWhole ? repeater.run_shuffled(shuffle, batch) : repeater.run_singly(batch);
+      }
+    }
+  });
+
+  Tallies tallies;
+  bool found_any = false;
+  for (std::size_t rule = 0; rule < tallies.size(); ++rule) {
+    for (const Tallies& share : shares) tallies[rule].merge(share[rule]);
+    for (const ClassTally& one : tallies[rule].classes) found_any |= !one.examples.items().empty();
+  }
+  if (found_any) count_marks(subject.cast.conversion(), recording, tallies);
+  return tallies;
+}
+
+}  // namespace castcheck

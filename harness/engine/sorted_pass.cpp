@@ -1,0 +1,143 @@
+#include "harness/engine/sorted_pass.hpp"
+
+#include "generators/all_inputs.hpp"
+#include "harness/engine/recorder.hpp"
+
+namespace castcheck {
+namespace {
+
+// The inputs of one unit of work, and of one call.
+constexpr std::uint64_t kDirectedUnit = 1 << 16;
+constexpr std::uint64_t kCpuUnit = 1 << 22;
+constexpr std::uint64_t kGpuUnit = 1 << 26;
+constexpr std::uint64_t kGpuCall = 1 << 16;
+
+constexpr std::uint32_t kGpuStepCapacity = 1 << 18;
+
+// One worker's share of the pass.
+template <InputSet Inputs, class Word, class Raw>
+class Sweeper {
+ public:
+  Sweeper(const Subject& subject, const Inputs& inputs, Caller<Word, Raw>& caller,
+          Recorder<Inputs, Raw>& recorder)
+      : subject_(subject), inputs_(inputs), caller_(caller), recorder_(recorder) {}
+
+  void run_unit(std::uint64_t begin, std::uint64_t end) {
+    recorder_.begin_unit(begin);
+    if (!kExhaustive || !subject_.on_gpu() || !run_kernel(begin, end)) run_calls(begin, end);
+    recorder_.end_unit(end);
+  }
+
+  // Set if the device did its own judging.
+  const std::optional<gpu::ComparisonCounts>& device_counts() const { return device_counts_; }
+
+ private:
+  static constexpr bool kExhaustive = std::is_same_v<Inputs, AllInputs>;
+
+  bool is_consecutive() const { return kExhaustive && subject_.cast.from.padding_bits == 0; }
+
+  void run_calls(std::uint64_t begin, std::uint64_t end) {
+    const std::uint64_t chunk = subject_.on_gpu() ? kGpuCall : std::uint64_t{CASTCHECK_CHUNK};
+    const bool enumerates = is_consecutive() && caller_.can_enumerate() && end - begin >= chunk;
+    for (std::uint64_t at = begin; at < end; at += chunk) {
+      if (enumerates) {
+        recorder_.add(at, caller_.enumerate(at));
+      } else {
+        recorder_.add(at, caller_.call(Style::kWhole, {std::min(chunk, end - at), 0, 0},
+                                       [&](std::span<Word> words) { fill(at, words); }));
+      }
+    }
+  }
+
+  void fill(std::uint64_t position, std::span<Word> words) const {
+    if constexpr (std::is_same_v<Word, std::uint32_t>) {
+      if (is_consecutive()) return fill_consecutive(static_cast<Word>(position), words);
+    }
+    inputs_.fill(position, words);
+  }
+
+  // False if the steps did not fit; the unit must then be run through plain calls.
+  bool run_kernel(std::uint64_t begin, std::uint64_t end) {
+    const gpu::Kernels& kernels = caller_.kernels(begin, end - begin);
+    const auto [from, to, rules] = subject_.cast.conversion();
+    if (from.bits() <= kMaxEnumeratedBits) {
+      gpu::Comparison comparison{from, to, subject_.layout, {}, static_cast<int>(rules.size())};
+      std::ranges::copy(rules, comparison.rules);
+      std::vector<std::uint64_t> raws(end);
+      device_counts_ = kernels.compare(comparison, raws.data());
+      for (std::uint64_t code = 0; code < end; ++code) {
+        recorder_.step(code, static_cast<Raw>(raws[code] & subject_.output_mask()));
+      }
+      return true;
+    }
+    steps_.resize(kGpuStepCapacity);
+    const std::size_t count = kernels.find_steps({.first = static_cast<std::uint32_t>(begin),
+                                                  .count = static_cast<std::uint32_t>(end - begin),
+                                                  .padding_bits = from.padding_bits,
+                                                  .output_mask = subject_.output_mask(),
+                                                  .capacity = kGpuStepCapacity},
+                                                 steps_.data());
+    for (const gpu::RawStep& step : std::span(steps_).first(count)) {
+      recorder_.step(step.input, static_cast<Raw>(step.raw));
+    }
+    return count != 0;
+  }
+
+  const Subject& subject_;
+  const Inputs& inputs_;
+  Caller<Word, Raw>& caller_;
+  Recorder<Inputs, Raw>& recorder_;
+  std::vector<gpu::RawStep> steps_;
+  std::optional<gpu::ComparisonCounts> device_counts_;
+};
+
+void require_agreement(const gpu::ComparisonCounts& device, const Tallies& host) {
+  for (std::size_t rule = 0; rule < host.size(); ++rule) {
+    if (device.mismatches[rule] == host[rule].mismatches()) continue;
+    throw Error("the oracle counts {} mismatches on the GPU but {} on the host",
+                device.mismatches[rule], host[rule].mismatches());
+  }
+}
+
+template <InputSet Inputs>
+SortedResult sweep(const Subject& subject, const Inputs& inputs, std::uint64_t unit_size,
+                   const Recording& recording, const WorkerPool& pool) {
+  const Conversion conversion = subject.cast.conversion();
+  const Pass pass(subject, pool);
+  const SharedArray<Tallies> shares(pass.jobs());
+  const SharedTrace trace;
+  const std::uint64_t units = (inputs.size() + unit_size - 1) / unit_size;
+  pass.run(units, [&]<class Word, class Raw>(Worker& worker, Caller<Word, Raw>& caller) {
+    Tallies tallies;
+    Recorder<Inputs, Raw> recorder(conversion, inputs, tallies, recording, trace);
+    Sweeper<Inputs, Word, Raw> sweeper(subject, inputs, caller, recorder);
+    while (const auto unit = worker.next_unit()) {
+      sweeper.run_unit(*unit * unit_size, std::min(inputs.size(), (*unit + 1) * unit_size));
+    }
+    if (const auto& counts = sweeper.device_counts()) require_agreement(*counts, tallies);
+    shares[worker.index()] = tallies;
+  });
+
+  SortedResult result{.tallies = {}, .trace = trace.join()};
+  for (std::size_t rule = 0; rule < conversion.rules.size(); ++rule) {
+    Tally& tally = result.tallies[rule];
+    for (const Tallies& share : shares) tally.merge(share[rule]);
+    if (tally.inputs() != inputs.size()) {
+      throw Error("the workers judged {} of {} inputs", tally.inputs(), inputs.size());
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+SortedResult run_sorted_pass(const Subject& subject, Coverage coverage, const Recording& recording,
+                             const WorkerPool& pool) {
+  if (coverage == Coverage::kDirected) {
+    return sweep(subject, recording.inputs, kDirectedUnit, recording, pool);
+  }
+  return sweep(subject, AllInputs(subject.cast.from), subject.on_gpu() ? kGpuUnit : kCpuUnit,
+               recording, pool);
+}
+
+}  // namespace castcheck

@@ -1,0 +1,45 @@
+#include "harness/engine/subject.hpp"
+
+#include <bit>
+
+#include "harness/build/adapter_source.hpp"
+#include "harness/system/shared_array.hpp"
+
+namespace castcheck {
+namespace {
+
+const castcheck_entry* find_entry(const Adapter& adapter) {
+  auto* entry = reinterpret_cast<const castcheck_entry* (*)()>(adapter.built.load(adapter.symbol));
+  return entry == nullptr ? nullptr : entry();
+}
+
+Layout layout_of(const Cast& cast, int type) {
+  const int kind = type / CASTCHECK_KIND_SCALE;
+  const int bytes = type % CASTCHECK_KIND_SCALE;
+  if (bytes <= 8 && std::has_single_bit(static_cast<unsigned>(bytes))) {
+    if (kind == CASTCHECK_VALUE) return {Layout::Kind::kValue, bytes};
+    if (kind == CASTCHECK_INTEGER || (kind == CASTCHECK_OPAQUE && bytes == cast.to.storage_bytes())) {
+      return {Layout::Kind::kCode, bytes};
+    }
+  }
+  throw Error("the expression's type is unusable for {}: {}\n  {}", name_of(cast.to),
+              kind == CASTCHECK_UNUSABLE ? "it is a bool or a pointer, or not trivially copyable"
+                                         : fmt::format("it has {} byte(s)", bytes),
+              calling_convention(cast));
+}
+
+}  // namespace
+
+const castcheck_entry& Subject::load() const { return *find_entry(adapter); }
+
+std::optional<Subject> inspect(const Cast& cast, const Adapter& adapter, double timeout_seconds) {
+  const SharedArray<int> type(1);
+  const auto failure = WorkerPool{.timeout_seconds = timeout_seconds}.run(1, [&](Worker&) {
+    if (const castcheck_entry* entry = find_entry(adapter)) type[0] = entry->result_type();
+  });
+  if (failure) throw Error("while it was loading, before any input, the subject {}", failure->text);
+  if (type[0] == 0) return std::nullopt;
+  return Subject{cast, adapter, layout_of(cast, type[0])};
+}
+
+}  // namespace castcheck

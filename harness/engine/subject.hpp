@@ -1,0 +1,30 @@
+// A built adapter whose result type is known and usable.
+#pragma once
+
+#include <optional>
+
+#include "harness/adapter/abi.h"
+#include "harness/build/adapters.hpp"
+#include "harness/system/workers.hpp"
+
+namespace castcheck {
+
+struct Subject {
+  const Cast& cast;
+  const Adapter& adapter;
+  Layout layout;
+
+  bool on_gpu() const { return cast.source.device == Device::kGpu; }
+  // Clears the bits of a raw output that do not count: the padding of a tf32 word.
+  std::uint64_t output_mask() const {
+    return layout.kind == Layout::Kind::kCode ? ~low_bits(cast.to.padding_bits) : low_bits(64);
+  }
+  // Only a worker may call this: it runs the subject's static initialisers.
+  const castcheck_entry& load() const;
+};
+
+// Loads the adapter in a worker and asks for its result type. Empty where the cast's condition is
+// false. Throws Error if it does not load, or its type is unusable.
+std::optional<Subject> inspect(const Cast& cast, const Adapter& adapter, double timeout_seconds);
+
+}  // namespace castcheck

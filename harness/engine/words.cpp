@@ -1,0 +1,77 @@
+#include "harness/engine/words.hpp"
+
+// Highway compiles this file once for each instruction set, and picks one at run time.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "harness/engine/words.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace castcheck::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+void fill_vectors(std::uint32_t first, std::uint32_t* words, std::size_t size) {
+  const hn::ScalableTag<std::uint32_t> tag;
+  const std::size_t lanes = hn::Lanes(tag);
+  // Four sums, so that no store waits for the one before.
+  const auto step = hn::Set(tag, static_cast<std::uint32_t>(lanes));
+  const auto stride = hn::Set(tag, static_cast<std::uint32_t>(4 * lanes));
+  auto a = hn::Iota(tag, first);
+  auto b = hn::Add(a, step);
+  auto c = hn::Add(b, step);
+  auto d = hn::Add(c, step);
+  std::size_t i = 0;
+  for (; i + (4 * lanes) <= size; i += 4 * lanes) {
+    hn::StoreU(a, tag, words + i);
+    hn::StoreU(b, tag, words + i + lanes);
+    hn::StoreU(c, tag, words + i + (2 * lanes));
+    hn::StoreU(d, tag, words + i + (3 * lanes));
+    a = hn::Add(a, stride);
+    b = hn::Add(b, stride);
+    c = hn::Add(c, stride);
+    d = hn::Add(d, stride);
+  }
+  for (; i < size; ++i) words[i] = first + static_cast<std::uint32_t>(i);
+}
+
+std::size_t match_vectors(const std::uint8_t* bytes, std::size_t size, std::uint64_t pattern) {
+  const hn::ScalableTag<std::uint64_t> tag;
+  const std::size_t width = 8 * hn::Lanes(tag);
+  const auto* words = reinterpret_cast<const std::uint64_t*>(bytes);
+  const auto wanted = hn::Set(tag, pattern);
+  const auto zero = hn::Zero(tag);
+  std::size_t at = 0;
+  for (; at + (8 * width) <= size; at += 8 * width) {
+    auto difference = zero;
+    HWY_UNROLL(8)
+    for (std::size_t k = 0; k < 8; ++k) {
+      const auto loaded = hn::LoadU(tag, words + (at / 8) + (k * hn::Lanes(tag)));
+      difference = hn::Or(difference, hn::Xor(loaded, wanted));
+    }
+    if (!hn::AllTrue(tag, hn::Eq(difference, zero))) break;
+  }
+  while (at + width <= size && hn::AllTrue(tag, hn::Eq(hn::LoadU(tag, words + (at / 8)), wanted))) {
+    at += width;
+  }
+  return at;
+}
+
+}  // namespace castcheck::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace castcheck {
+
+HWY_EXPORT(fill_vectors);
+HWY_EXPORT(match_vectors);
+
+void fill_consecutive(std::uint32_t first, std::span<std::uint32_t> words) {
+  HWY_DYNAMIC_DISPATCH(fill_vectors)(first, words.data(), words.size());
+}
+
+std::size_t repeating_bytes(const void* bytes, std::size_t size, std::uint64_t pattern) {
+  return HWY_DYNAMIC_DISPATCH(match_vectors)(static_cast<const std::uint8_t*>(bytes), size, pattern);
+}
+
+}  // namespace castcheck
+#endif

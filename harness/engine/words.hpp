@@ -1,0 +1,46 @@
+// Arrays of 1-, 2-, 4- or 8-byte words. The hot loops use the widest vectors that the CPU has.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace castcheck {
+
+// Calls `function` with a zero of the unsigned type of that size.
+template <class Function>
+decltype(auto) with_word(int bytes, Function&& function) {
+  switch (bytes) {
+    case 1: return function(std::uint8_t{});
+    case 2: return function(std::uint16_t{});
+    case 4: return function(std::uint32_t{});
+    default: return function(std::uint64_t{});
+  }
+}
+
+inline std::uint64_t load_word(const void* words, std::size_t index, int bytes) {
+  return with_word(bytes, [&]<class Word>(Word) -> std::uint64_t {
+    return static_cast<const Word*>(words)[index];
+  });
+}
+
+// first, first + 1, ...
+void fill_consecutive(std::uint32_t first, std::span<std::uint32_t> words);
+
+// A number of leading bytes, a multiple of 8, that repeat `pattern`. It falls short of the whole
+// match by less than one vector.
+std::size_t repeating_bytes(const void* bytes, std::size_t size, std::uint64_t pattern);
+
+// How many leading words equal `value`.
+template <class Word>
+std::size_t count_leading(std::span<const Word> words, Word value) {
+  std::size_t count = 0;
+  if (words.size() > 1 && words[1] == value) {  // Dense steps are not worth a call.
+    constexpr std::uint64_t kEachWord = ~std::uint64_t{0} / static_cast<Word>(~Word{0});
+    count = repeating_bytes(words.data(), words.size_bytes(), kEachWord * value) / sizeof(Word);
+  }
+  while (count < words.size() && words[count] == value) ++count;
+  return count;
+}
+
+}  // namespace castcheck

@@ -1,0 +1,111 @@
+#include "harness/library.hpp"
+
+#include <glob.h>
+
+#include <algorithm>
+#include <cstring>
+#include <regex>
+
+#include "harness/build/toolchain.hpp"
+
+namespace castcheck {
+namespace {
+
+using Words = std::vector<std::string>;
+
+// The paths below `folder` that match, the highest version first.
+Words matches(const std::string& folder, const std::string& pattern) {
+  const std::string literal = std::regex_replace(folder, std::regex(R"([\\*?\[])"), R"(\$&)");
+  glob_t found{};
+  glob((fs::path(literal) / pattern).c_str(), 0, nullptr, &found);
+  Words paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  std::ranges::sort(paths, [](auto& a, auto& b) { return strverscmp(a.c_str(), b.c_str()) > 0; });
+  return paths;
+}
+
+// Where to look, from the most deliberate choice to the least.
+Words prefixes(const Manifest& manifest, const Words& flags) {
+  Words prefixes;
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    if ((flags[i] == "-I" || flags[i] == "-isystem") && i + 1 < flags.size()) {
+      prefixes.push_back(flags[++i]);
+    } else if (flags[i].starts_with("-I") && flags[i].size() > 2) {
+      prefixes.push_back(flags[i].substr(2));
+    }
+  }
+  Words variables{"CASTCHECK_PATH",    "CPATH",       "CPLUS_INCLUDE_PATH",
+                  "CMAKE_PREFIX_PATH", "VIRTUAL_ENV", "CONDA_PREFIX"};
+  variables.insert(variables.begin() + 1, manifest.variables.begin(), manifest.variables.end());
+  for (const std::string& variable : variables) {
+    std::ranges::copy(split(environment(variable.c_str()), ':'), std::back_inserter(prefixes));
+  }
+  for (const fs::path folder : split(environment("PATH"), ':')) {
+    if (folder.filename() == "bin") prefixes.push_back(folder.parent_path());
+  }
+  prefixes.insert(prefixes.end(), {install_prefix(), "/usr/local", "/usr"});
+  if (const std::string home = environment("HOME"); !home.empty()) {
+    prefixes.push_back(home + "/.local");
+    std::ranges::copy(matches(home, ".pyenv/versions/*"), std::back_inserter(prefixes));
+  }
+  return prefixes;
+}
+
+// The folder that holds the manifest's header, or the path of its program.
+std::string locate(const Manifest& manifest, const Words& flags) {
+  Words folders = manifest.folders;
+  folders.insert(folders.end(), {manifest.program.empty() ? "include" : "bin", ""});
+  for (const std::string& prefix : prefixes(manifest, flags)) {
+    for (const std::string& folder : folders) {
+      const Words found = matches(fs::absolute(prefix), fs::path(folder) / (manifest.header + manifest.program));
+      if (found.empty()) continue;
+      const std::string& path = found.front();
+      return manifest.program.empty() ? path.substr(0, path.size() - manifest.header.size() - 1) : path;
+    }
+  }
+  return {};
+}
+
+// The patterns' groups, joined with dots. A library without a version is known by its header.
+std::string read_version(const Manifest& manifest, const fs::path& folder) {
+  for (const std::string& file : manifest.version_files) {
+    if (!fs::exists(folder / file)) continue;
+    const std::string text = read_file(folder / file);
+    Words parts;
+    for (const std::string& pattern : manifest.version_patterns) {
+      std::smatch match;
+      if (!std::regex_search(text, match, std::regex(pattern))) break;
+      parts.insert(parts.end(), match.begin() + 1, match.end());
+    }
+    if (!parts.empty()) return fmt::format("{}", fmt::join(parts, "."));
+  }
+  const auto hash = std::hash<std::string>{}(read_file(folder / manifest.header));
+  return fmt::format("header {:08x}", static_cast<std::uint32_t>(hash));
+}
+
+}  // namespace
+
+Library find_library(const Manifest& manifest, const Words& flags) {
+  LibraryInfo info{.name = manifest.name, .title = manifest.title, .get = manifest.get};
+  const bool is_users_compiler = manifest.header.empty() && manifest.program.empty();
+  const Words users_compiler = compiler_command("CXX", "c++");
+  info.path = is_users_compiler ? find_program(users_compiler.front()).string() : locate(manifest, flags);
+  info.found = !info.path.empty();
+  if (!info.found) return {info, {}};
+  info.version = manifest.header.empty()
+                     ? compiler_version(is_users_compiler ? users_compiler : Words{info.path})
+                     : read_version(manifest, info.path);
+
+  std::vector<Cast> casts = manifest.casts;
+  for (Cast& cast : casts) {
+    Source& source = cast.source;
+    cast.version = info.version;
+    for (std::string& flag : source.flags) replace_all(flag, "$folder", info.path);
+    if (!manifest.header.empty()) source.flags.insert(source.flags.begin(), "-I" + info.path);
+    if (!manifest.program.empty()) source.compiler = info.path;
+    source.flags.insert(source.flags.end(), flags.begin(), flags.end());
+  }
+  return {info, casts};
+}
+
+}  // namespace castcheck

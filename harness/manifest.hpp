@@ -1,0 +1,35 @@
+// A manifest describes a library in TOML: how to find it, and its casts. docs/libraries.md has the keys.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/cast.hpp"
+
+namespace castcheck {
+
+struct Manifest {
+  std::string name;  // The file's stem.
+  std::string title;
+  std::string get;
+
+  std::string header;   // The library is wherever this is,
+  std::string program;  // or is this compiler. With neither, it is the user's compiler.
+  std::vector<std::string> folders;    // Patterns below a prefix.
+  std::vector<std::string> variables;  // Of the environment, that hold a prefix.
+
+  std::vector<std::string> version_files;
+  std::vector<std::string> version_patterns;
+
+  std::vector<Cast> casts;  // Their flags may hold $folder, for the folder in which it was found.
+};
+
+// Throws Error with the file, the line and the cause.
+Manifest read_manifest(const fs::path& path);
+
+// The installed manifests, by name.
+std::vector<Manifest> known_manifests();
+
+void replace_all(std::string& text, std::string_view from, std::string_view to);
+
+}  // namespace castcheck

@@ -1,0 +1,85 @@
+#include "harness/run_casts.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/build/find_gpu.hpp"
+#include "harness/engine/check_cast.hpp"
+#include "reports/progress.hpp"
+
+namespace castcheck {
+namespace {
+
+struct GpuSearch {
+  std::optional<Gpu> gpu;
+  std::string why_not;
+
+  // Empty if the cast can run.
+  std::string obstacle(const Source& source) const {
+    if (source.device == Device::kCpu) return {};
+    if (!gpu) return why_not;
+    if (source.vendor.value_or(gpu->vendor) == gpu->vendor) return {};
+    return fmt::format("not written for {} GPUs", kVendorNames[gpu->vendor]);
+  }
+};
+
+GpuSearch search_if_needed(std::span<const Cast> casts) {
+  const auto on_cpu = [](const Cast& cast) { return cast.source.device == Device::kCpu; };
+  if (std::ranges::all_of(casts, on_cpu)) return {};
+  try {
+    return {find_gpu(), {}};
+  } catch (const Error& error) {
+    return {std::nullopt, error.what()};
+  }
+}
+
+Coverage planned_coverage(const Cast& cast, const RunOptions& options) {
+  return coverage_for(cast, options.quick || (cast.slow && !options.full));
+}
+
+// A guess at a cast's cost in inputs, for the time left.
+double weight(const Cast& cast, const RunOptions& options) {
+  constexpr double kDirectedPasses = 2e7;
+  constexpr double kSlowness = 10;
+  if (planned_coverage(cast, options) == Coverage::kDirected) return kDirectedPasses;
+  return kDirectedPasses + (std::ldexp(1, cast.from.bits()) * (cast.slow ? kSlowness : 1));
+}
+
+}  // namespace
+
+std::vector<Result> run_casts(std::span<const Cast> casts, const RunOptions& options) {
+  const GpuSearch search = search_if_needed(casts);
+  std::vector<const Cast*> runnable;
+  double total_weight = 0;
+  for (const Cast& cast : casts) {
+    if (!search.obstacle(cast.source).empty()) continue;
+    runnable.push_back(&cast);
+    total_weight += weight(cast, options);
+  }
+  if (runnable.size() > 1) fmt::print(stderr, "Building and checking {} casts\n", runnable.size());
+  const auto adapters = build_adapters(runnable, search.gpu, options.jobs);
+
+  Progress progress(total_weight);
+  const WorkerPool pool{options.jobs, options.timeout_seconds,
+                        [&](double done) { progress.update(done); }};
+  std::vector<Result> results;
+  auto next_adapters = adapters.begin();
+  for (const Cast& cast : casts) {
+    if (std::string obstacle = search.obstacle(cast.source); !obstacle.empty()) {
+      Result& result = results.emplace_back(blank_result(cast));
+      result.verdict = Verdict::kSkipped;
+      result.message = std::move(obstacle);
+      continue;
+    }
+    progress.start(cast.id(), weight(cast, options));
+    Result& result = results.emplace_back(
+        check_cast(cast, *next_adapters++, planned_coverage(cast, options), pool));
+    result.device_name = search.gpu && result.device == Device::kGpu ? search.gpu->name : cpu_name();
+    if (result.coverage == Coverage::kDirected && coverage_for(cast, false) == Coverage::kExhaustive) {
+      result.message = options.quick ? "--quick was given" : "marked slow; --full runs every input";
+    }
+  }
+  return results;
+}
+
+}  // namespace castcheck

@@ -1,0 +1,58 @@
+// Runs numbered units of work in child processes. Processes, not threads: a subject need not be
+// thread-safe, and its crash or hang is contained.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace castcheck {
+
+// One worker's view of the work, in shared memory.
+class alignas(64) Worker {
+ public:
+  unsigned index() const { return index_; }
+  // The lowest unit that no worker has taken.
+  std::optional<std::uint64_t> next_unit();
+  // Shows that the worker is not hung.
+  void beat() { beats_.store(beats_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed); }
+
+ private:
+  friend class WorkerPool;
+  enum class State : std::uint8_t { kRunning, kDone, kThrew, kError };
+
+  unsigned index_;
+  std::uint64_t units_;
+  std::atomic<std::uint64_t>* next_unit_;
+  std::uint64_t unit_;
+  std::atomic<std::uint64_t> beats_;
+  State state_;
+  std::array<char, 1024> message_;
+};
+
+// A worker that did not finish.
+struct Failure {
+  enum class Kind : std::uint8_t { kCrash, kThrow, kHang };
+
+  Kind kind = Kind::kCrash;
+  unsigned worker = 0;
+  std::string text;  // Such as "crashed with SIGSEGV".
+};
+
+struct WorkerPool {
+  unsigned jobs = 1;
+  double timeout_seconds = 0;  // Without a beat.
+  std::function<void(double)> on_progress = {};
+
+  // Calls `body` once in each worker. After a failure no more units start, and the failure in the
+  // lowest unit is returned. An Error that `body` throws is thrown here.
+  std::optional<Failure> run(std::uint64_t units, const std::function<void(Worker&)>& body) const;
+
+ private:
+  static void work(Worker& worker, const std::function<void(Worker&)>& body);
+};
+
+}  // namespace castcheck

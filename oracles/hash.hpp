@@ -1,0 +1,16 @@
+// The integer mixer behind digests and seeded inputs. Stored reports depend on it: do not change it.
+#pragma once
+
+#include <cstdint>
+
+namespace castcheck {
+
+// One step of SplitMix64, a bijection.
+constexpr std::uint64_t mix(std::uint64_t x) {
+  x += 0x9e3779b97f4a7c15;
+  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
+  x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+  return x ^ (x >> 31);
+}
+
+}  // namespace castcheck

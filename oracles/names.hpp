@@ -1,0 +1,57 @@
+// The names of formats and rules. Parsers take any letter case, and throw Error with the choices.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "oracles/error.hpp"
+#include "oracles/format.hpp"
+#include "oracles/rule.hpp"
+
+namespace castcheck {
+
+struct NamedFormat {
+  std::string_view name;
+  Format format;
+  std::vector<std::string_view> aliases;  // As torch, ml_dtypes and ONNX spell it.
+};
+std::span<const NamedFormat> named_formats();
+
+inline constexpr std::string_view kCustomFormatSyntax =
+    "custom:eEmM[,bias=N][,specials=ieee|fn|fnuz|none][,unsigned][,nozero]";
+
+Format parse_format(std::string_view text);
+std::string name_of(const Format& format);  // parse_format() reads it back.
+
+// The names of an enumeration's values, in order.
+template <class Enum, std::size_t N>
+struct Names {
+  std::string_view what;
+  std::array<std::string_view, N> all;
+
+  constexpr std::string_view operator[](Enum value) const {
+    return all[static_cast<std::size_t>(value)];
+  }
+  Enum parse(std::string_view text) const;
+};
+
+inline constexpr Names<Overflow, 3> kRuleNames{"rule", {"ieee", "saturate", "saturate-finite"}};
+inline constexpr Names<Rounding, 6> kRoundingNames{
+    "rounding direction", {"nearest-even", "nearest-away", "toward-zero", "up", "down", "odd"}};
+inline constexpr Names<Specials, 4> kSpecialsNames{"specials", {"ieee", "fn", "fnuz", "none"}};
+
+std::string lower_case(std::string_view text);
+std::vector<std::string> split(std::string_view text, char separator);  // Drops empty parts.
+
+template <class Enum, std::size_t N>
+Enum Names<Enum, N>::parse(std::string_view text) const {
+  for (std::size_t i = 0; i < N; ++i) {
+    if (all[i] == lower_case(text)) return static_cast<Enum>(i);
+  }
+  throw Error("unknown {} '{}'; choose from {}", what, text, fmt::join(all, ", "));
+}
+
+}  // namespace castcheck

@@ -1,0 +1,155 @@
+#include "reports/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "reports/text.hpp"
+
+namespace castcheck {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kSchemaVersion = 1;
+
+template <class Range, class Render>
+Json array_of(const Range& items, Render render) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(render(item));
+  return array;
+}
+
+void add_text(Json& object, const char* key, const std::string& text) {
+  if (!text.empty()) object[key] = text;
+}
+
+Json classes_json(const Tally& tally) {
+  Json classes;
+  for (std::size_t i = 0; i < tally.classes.size(); ++i) {
+    classes[std::string(kClassNames.all[i])] = {{"inputs", tally.classes[i].inputs},
+                                                {"mismatches", tally.classes[i].mismatches}};
+  }
+  return classes;
+}
+
+Json choices_json(const Result& result) {
+  Json choices = Json::array();
+  for (std::size_t i = 0; i < result.tally.choices.size(); ++i) {
+    const Choice& choice = result.tally.choices[i];
+    if (choice.inputs == 0) continue;
+    choices.push_back(
+        {{"freedom", kFreedomNames.all[i]},
+         {"inputs", choice.inputs},
+         {"outputs",
+          array_of(choice.shown(), [&](const Output& got) { return output_text(result.to, got); })},
+         {"other_outputs", choice.has_others()},
+         {"signalling", choice.signalling}});
+  }
+  return choices;
+}
+
+Json example_json(const Result& result, const Example& example) {
+  const auto& [input, got, place] = example.mismatch;
+  Json json{{"input", code_text(result.from, input)},
+            {"got", output_text(result.to, got)},
+            {"want", expected_text(result.to, example.want)},
+            {"input_value", value_text(result.from, input)},
+            {"got_value", output_meaning(result.to, got)},
+            {"want_value", expected_meaning(result.to, example.want)},
+            {"class", kClassNames[example.input_class]},
+            {"pass", result.passes[example.pass].name},
+            {"build", result.passes[example.pass].build}};
+  if (place.length != 0) json["call"] = {{"length", place.length}, {"index", place.index}};
+  return json;
+}
+
+Json ramp_json(const Result& result, const Ramp& ramp) {
+  static constexpr std::array kKinds{"code",          "stray-bits", "foreign-value",
+                                     "foreign-nan",   "unwritten",  "overrun"};
+  Json json{{"input", word_text(result.from, ramp.first.input)},
+            {"output", word_text(result.to, ramp.first.output.bits)}};
+  if (ramp.first.output.kind != Output::Kind::kCode) {
+    json["kind"] = kKinds.at(static_cast<std::size_t>(ramp.first.output.kind));
+  }
+  if (ramp.steps > 1) {
+    const auto hex = [](std::uint64_t number) { return fmt::format("{:#x}", number); };
+    json["steps"] = ramp.steps;
+    json["lengths"] = array_of(ramp.lengths, hex);
+    json["stride"] = hex(ramp.stride);
+  }
+  return json;
+}
+
+Json build_json(const BuildInfo& build) {
+  Json json{{"name", build.name},
+            {"compiler", build.compiler},
+            {"compiler_version", build.compiler_version},
+            {"flags", build.flags}};
+  add_text(json, "unavailable", build.unavailable);
+  return json;
+}
+
+Json result_json(const Result& result) {
+  Json json{{"id", result.id},
+            {"subject", result.subject},
+            {"code", result.code},
+            {"from", name_of(result.from)},
+            {"to", name_of(result.to)},
+            {"rule", kRuleNames[result.rule.overflow]},
+            {"round", kRoundingNames[result.rule.rounding]},
+            {"rule_inferred", result.rule_inferred},
+            {"device", kDeviceNames[result.device]},
+            {"verdict", kVerdictNames[result.verdict]},
+            {"coverage", kCoverageNames[result.coverage]},
+            {"inputs", result.tally.inputs()},
+            {"mismatches", result.tally.mismatches()}};
+  add_text(json, "message", result.message);
+  add_text(json, "note", result.note);
+  add_text(json, "version", result.version);
+  add_text(json, "device_name", result.device_name);
+  if (result.directed_version) json["directed_version"] = *result.directed_version;
+  json["classes"] = classes_json(result.tally);
+  json["choices"] = choices_json(result);
+  json["diagnosis"] = array_of(result.diagnosis, [](const Cause& cause) {
+    return Json{{"cause", cause.name}, {"inputs", cause.inputs}, {"text", cause.text}};
+  });
+  json["examples"] =
+      array_of(result.examples, [&](const Example& one) { return example_json(result, one); });
+  json["digest"] = fmt::format("{:016x}", result.tally.digest);
+  json["builds"] = array_of(result.builds, build_json);
+  json["passes"] = array_of(result.passes, [](const PassInfo& pass) {
+    return Json{{"name", pass.name},
+                {"build", pass.build},
+                {"inputs", pass.inputs},
+                {"new_mismatches", pass.mismatches}};
+  });
+  if (result.trace) {
+    json["trace"] = array_of(*result.trace, [&](const Ramp& one) { return ramp_json(result, one); });
+  }
+  return json;
+}
+
+Json library_json(const LibraryInfo& library) {
+  Json json{{"name", library.name}, {"title", library.title}, {"found", library.found}};
+  add_text(json, "version", library.version);
+  add_text(json, "path", library.path);
+  if (!library.found) add_text(json, "get", library.get);
+  return json;
+}
+
+}  // namespace
+
+std::string to_json(const Report& report) {
+  Json seconds = Json::object();
+  for (const Result& result : report.results) {
+    seconds[result.id] = std::round(result.seconds * 1000) / 1000;
+  }
+  const Json json{{"schema", kSchemaVersion},
+                  {"castcheck", CASTCHECK_VERSION},
+                  {"libraries", array_of(report.libraries, library_json)},
+                  {"results", array_of(report.results, result_json)},
+                  {"seconds", seconds}};
+  // Paths and compiler messages need not be UTF-8.
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace castcheck
