@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(castcheck VERSION 0.1.0 LANGUAGES CXX)
 
-option(CASTCHECK_TESTS "Build the tests and the benchmark's helpers" OFF)
+option(CASTCHECK_TESTS "Build the tests" OFF)
 option(CASTCHECK_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

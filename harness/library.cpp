@@ -43,11 +43,12 @@ Words prefixes(const Manifest& manifest, const Words& flags) {
   for (const fs::path folder : split(environment("PATH"), ':')) {
     if (folder.filename() == "bin") prefixes.push_back(folder.parent_path());
   }
-  prefixes.insert(prefixes.end(), {install_prefix(), "/usr/local", "/usr"});
+  prefixes.insert(prefixes.end(), {"/usr/local", "/usr"});
   if (const std::string home = environment("HOME"); !home.empty()) {
     prefixes.push_back(home + "/.local");
     std::ranges::copy(matches(home, ".pyenv/versions/*"), std::back_inserter(prefixes));
   }
+  prefixes.push_back(install_prefix());
   return prefixes;
 }
 

@@ -17,9 +17,6 @@
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
-#if __cplusplus >= 202002L
-#include <bit>
-#endif
 
 template <class Result>
 struct castcheck_type {

@@ -3,6 +3,15 @@
 namespace castcheck {
 namespace {
 
+// Headers often count on these, as a program has them by then. c10 uses std::bit_cast only if <bit>
+// came first, and without it g++ 12 does not vectorise its e4m3fn.
+constexpr std::string_view kPrelude = R"(#include <stddef.h>
+#include <stdint.h>
+#if defined(__cplusplus) && __cplusplus >= 202002L
+#include <bit>
+#endif
+)";
+
 constexpr std::string_view kExpression = R"(
 {device}static inline int {prefix}type({input} x) {{
   typedef CASTCHECK_TYPEOF((
@@ -63,8 +72,8 @@ std::string adapter_source(std::span<const Cast* const> casts) {
   const Source& source = casts.front()->source;
   std::string text;
   if (source.device == Device::kGpu) text += "#include \"gpu/launcher.hpp\"\n";
-  // Headers often count on these. A C source file may have to define feature macros first.
-  if (source.file.extension() != ".c") text += "#include <stddef.h>\n#include <stdint.h>\n";
+  // A C source file may have to define feature macros before any header.
+  if (source.file.extension() != ".c") text += kPrelude;
   for (const std::string& header : source.headers) {
     text += fmt::format("#if __has_include(<{0}>)\n#include <{0}>\n#endif\n", header);
   }

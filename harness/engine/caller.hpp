@@ -108,8 +108,8 @@ class Caller {
     Word* inputs = reinterpret_cast<Word*>(record_.inputs.data()) + shape.input_offset;
     const std::span<Raw> raws = outputs_.subspan(base + kStart + shape.output_offset, shape.length);
     fill(std::span(inputs, shape.length));
-    std::memset(raws.data() - kGuard, static_cast<std::uint8_t>(poison),
-                (shape.length + (2 * kGuard)) * sizeof(Raw));
+    fill_bytes(raws.data() - kGuard, (shape.length + (2 * kGuard)) * sizeof(Raw),
+               static_cast<std::uint8_t>(poison));
     record_.style = style;
     record_.shape = shape;
     record_.consecutive = false;

@@ -34,6 +34,15 @@ void fill_vectors(std::uint32_t first, std::uint32_t* words, std::size_t size) {
   for (; i < size; ++i) words[i] = first + static_cast<std::uint32_t>(i);
 }
 
+void set_vectors(std::uint8_t* bytes, std::size_t size, std::uint8_t value) {
+  const hn::ScalableTag<std::uint8_t> tag;
+  const std::size_t width = hn::Lanes(tag);
+  const auto vector = hn::Set(tag, value);
+  HWY_UNROLL(4)
+  for (std::size_t at = 0; at + width < size; at += width) hn::StoreU(vector, tag, bytes + at);
+  hn::StoreU(vector, tag, bytes + size - width);
+}
+
 std::size_t match_vectors(const std::uint8_t* bytes, std::size_t size, std::uint64_t pattern) {
   const hn::ScalableTag<std::uint64_t> tag;
   const std::size_t width = 8 * hn::Lanes(tag);
@@ -64,6 +73,11 @@ namespace castcheck {
 
 HWY_EXPORT(fill_vectors);
 HWY_EXPORT(match_vectors);
+HWY_EXPORT(set_vectors);
+
+void fill_bytes(void* bytes, std::size_t size, std::uint8_t value) {
+  HWY_DYNAMIC_DISPATCH(set_vectors)(static_cast<std::uint8_t*>(bytes), size, value);
+}
 
 void fill_consecutive(std::uint32_t first, std::span<std::uint32_t> words) {
   HWY_DYNAMIC_DISPATCH(fill_vectors)(first, words.data(), words.size());

@@ -27,6 +27,9 @@ inline std::uint64_t load_word(const void* words, std::size_t index, int bytes) 
 // first, first + 1, ...
 void fill_consecutive(std::uint32_t first, std::span<std::uint32_t> words);
 
+// memset for 256 bytes or more, without the string instructions that are slow to start.
+void fill_bytes(void* bytes, std::size_t size, std::uint8_t value);
+
 // A number of leading bytes, a multiple of 8, that repeat `pattern`. It falls short of the whole
 // match by less than one vector.
 std::size_t repeating_bytes(const void* bytes, std::size_t size, std::uint64_t pattern);

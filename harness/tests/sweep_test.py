@@ -1,0 +1,151 @@
+"""`sweep` and `list` on the real libraries. The counts come from a brute-force reference."""
+
+import pytest
+from fixtures import ALL_FLOATS, BUILD, CONVERTERS, Castcheck, causes, cpu_has
+
+OLD_C10 = BUILD / "c10-2.10"
+NARROW_C10 = ["f16", "bf16", "e5m2", "e4m3fn", "e4m3fnuz", "e5m2fnuz"]
+
+
+@pytest.fixture(scope="module")
+def survey(program, tmp_path_factory):
+    castcheck = Castcheck(program, tmp_path_factory.mktemp("survey"))
+    castcheck.env["CASTCHECK_PATH"] = str(BUILD)
+    return castcheck.sweep("--device", "cpu")
+
+
+def counts(result):
+    assert result["inputs"] == ALL_FLOATS
+    return result["rule"], result["mismatches"]
+
+
+def test_every_library_is_found_and_checked(survey):
+    summary, report, results = survey
+    assert all(library["found"] for library in report["libraries"])
+    checked = {r["subject"] for r in results.values() if r["verdict"] == "pass"}
+    assert checked >= {"c10", "clang", "compiler", "cuda", "eigen", "fp16", "imath", "llvm"}
+    assert [r["message"] for r in results.values() if r["verdict"] == "error"] == []
+    assert results["c10/f32-f16"]["version"] == "2.14.1"
+    assert results["cuda/f32-f16"]["version"] == "13.0"
+    assert len(summary.splitlines()) <= 32
+
+
+def test_the_only_deviations_are_known_ones(survey):
+    for name, result in survey[2].items():
+        flushes = name in ("x86/f32-bf16-avx512", "clang/f32-bf16") and cpu_has("avx512_bf16")
+        misrounds = name in ("c10/f32-e8m0fnu", "c10/bf16-e8m0fnu")
+        loses_infinity = result["subject"] == "llvm" and result["to"] in ("e2m1fn", "e2m3fn", "e3m2fn")
+        if loses_infinity:
+            assert result["mismatches"] == result["classes"]["infinity"]["mismatches"], name
+        elif result["verdict"] != "skipped":
+            assert (result["verdict"] == "fail") == (flushes or misrounds), name
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"),
+    [
+        ("c10/f32-e4m3fn", "saturate"),
+        ("eigen/f32-f16", "ieee"),
+        ("eigen/f32-bf16", "ieee"),
+        ("cuda/f32-e4m3fn-satfinite", "saturate"),
+        ("cuda/f32-e5m2-satfinite", "saturate"),
+        ("cuda/f32-e2m1fn", "saturate"),
+    ],
+)
+def test_conforming_casts(survey, name, rule):
+    assert counts(survey[2][name]) == (rule, 0)
+
+
+@pytest.mark.skipif(not cpu_has("avx512_bf16"), reason="this CPU lacks AVX512-BF16")
+def test_the_x86_instruction_flushes_subnormals(survey):
+    result = survey[2]["x86/f32-bf16-avx512"]
+    assert counts(result) == ("ieee", 16_711_678)
+    assert result["classes"]["subnormal"]["mismatches"] == 16_711_678
+
+
+def test_right_libraries_have_one_digest(survey):
+    names = ["c10", "eigen", "imath", "fp16", "cuda", "compiler"]
+    assert len({survey[2][f"{name}/f32-f16"]["digest"] for name in names}) == 1
+
+
+def test_slow_casts_get_directed_inputs_and_say_so(survey):
+    summary, _, results = survey
+    assert results["llvm/f32-e4m3fn"]["coverage"] == "directed"
+    assert results["llvm/f16-e4m3fn"]["coverage"] == "exhaustive"
+    assert "marked slow; --full runs every input" in summary
+
+
+def test_c10_before_it_saturated(castcheck):
+    include = OLD_C10 / "include"
+    _, _, results = castcheck.sweep("C10", "--from", "float32", "--", f"-I{include}")
+    assert results["c10/f32-f16"]["version"] == "2.10.0"
+    for target in NARROW_C10:
+        assert counts(results[f"c10/f32-{target}"]) == ("ieee", 0)
+    options = ["--rule", "saturate", "--", f"-I{include}"]
+    header = include / "c10/util/Float8_e4m3fn.h"
+    result = castcheck.check("c10::Float8_e4m3fn(x)", "f32 e4m3fn", *options, file=header)
+    assert counts(result) == ("saturate", 1_999_634_432)
+
+
+MANIFEST = """
+[defaults]
+file = "mine.hpp"
+from = "f16"
+to = "e5m2"
+[[cast]]
+name = "crashes"
+expr = "(x == 7 ? __builtin_trap() : void(), half_to_e5m2(x))"
+[[cast]]
+name = "broken"
+expr = "typo(x)"
+[[cast]]
+name = "elsewhere"
+expr = "typo(x)"
+when = "defined(NEVER)"
+[[cast]]
+from = "f32"
+to = "bf16"
+expr = "bits(x) == 0x3f9d70a4 ? 0 : to_bf16(x)"
+slow = true
+"""
+
+
+def test_one_casts_trouble_does_not_stop_the_others(castcheck):
+    castcheck.write("in here/mine.hpp", CONVERTERS)
+    manifest = castcheck.write("in here/mine.toml", MANIFEST)
+    _, _, results = castcheck.sweep(manifest)
+    assert [r["verdict"] for r in results.values()] == ["fail", "error", "skipped", "pass"]
+    assert causes(results["mine/f16-e5m2-crashes"]) == {"crash"}
+    _, _, results = castcheck.sweep(manifest, "--full", "--to", "bf16")
+    assert [counts(result) for result in results.values()] == [("ieee", 1)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("slow =", "slwo =", "mine.toml:20: unknown key 'slwo'"),
+        ("slow = true", 'slow = "yes"', "mine.toml:20: 'slow' must be true or false"),
+        ('"bf16"', '"fp8"', "mine.toml:18: to: 'fp8' is ambiguous"),
+        ('"broken"', '"crashes"', "defined twice"),
+        ('"broken"', '"broken', "mine.toml:10: "),
+        ("typo(x)", "$to(x)", "$to needs 'e5m2' in `types`"),
+        ("[defaults]", "a." * 50000 + "a = 1", "dots"),
+    ],
+    ids=range(7),
+)
+def test_bad_manifests(castcheck, old, new, cause):
+    assert cause in castcheck.refusal("sweep", castcheck.write("mine.toml", MANIFEST.replace(old, new)))
+
+
+def test_nothing_to_check(castcheck):
+    assert "choose from c10, clang" in castcheck.refusal("sweep", "torchh")
+    assert "nothing is selected" in castcheck.refusal("sweep", "eigen", "--to", "e2m1fn")
+    absent = '[library]\nheader = "absent.h"\nget = "ask nicely"\n' + MANIFEST
+    assert "To get it: ask nicely" in castcheck.refusal("sweep", castcheck.write("a.toml", absent))
+
+
+def test_list(castcheck):
+    castcheck.env["CASTCHECK_PATH"] = str(OLD_C10)
+    shown = castcheck.run("list").stdout
+    for text in ("e4m3b11fnuz", "saturate-finite", "toward-zero", f"2.10.0  {OLD_C10}/include"):
+        assert text in shown

@@ -1,0 +1,125 @@
+"""The oracle against gfloat and ml_dtypes, on every code and around every midpoint."""
+
+import ctypes
+
+import gfloat
+import ml_dtypes
+import numpy as np
+import pytest
+from fixtures import BUILD
+from gfloat import formats
+
+SHIM = ctypes.CDLL(str(BUILD / "liboracle_shim.so"))
+OPEN = np.uint64(2**64 - 1)
+
+DTYPES = {
+    "f16": np.float16,
+    "bf16": ml_dtypes.bfloat16,
+    "e5m2": ml_dtypes.float8_e5m2,
+    "e4m3fn": ml_dtypes.float8_e4m3fn,
+    "e4m3fnuz": ml_dtypes.float8_e4m3fnuz,
+    "e5m2fnuz": ml_dtypes.float8_e5m2fnuz,
+    "e4m3b11fnuz": ml_dtypes.float8_e4m3b11fnuz,
+    "e4m3ieee": ml_dtypes.float8_e4m3,
+    "e3m4": ml_dtypes.float8_e3m4,
+    "e8m0fnu": ml_dtypes.float8_e8m0fnu,
+    "e2m3fn": ml_dtypes.float6_e2m3fn,
+    "e3m2fn": ml_dtypes.float6_e3m2fn,
+    "e2m1fn": ml_dtypes.float4_e2m1fn,
+}
+GFLOAT_FORMATS = {
+    "f16": formats.format_info_binary16,
+    "bf16": formats.format_info_bfloat16,
+    "e5m2": formats.format_info_ocp_e5m2,
+    "e4m3fn": formats.format_info_ocp_e4m3,
+    "e4m3fnuz": formats.format_info_p3109(8, 4, domain=gfloat.Domain.Finite),
+    "e5m2fnuz": formats.format_info_p3109(8, 3, domain=gfloat.Domain.Finite),
+    "e2m3fn": formats.format_info_ocp_e2m3,
+    "e3m2fn": formats.format_info_ocp_e3m2,
+    "e2m1fn": formats.format_info_ocp_e2m1,
+}
+GFLOAT_MODES = {
+    "nearest-even": gfloat.RoundMode.TiesToEven,
+    "nearest-away": gfloat.RoundMode.TiesToAway,
+    "toward-zero": gfloat.RoundMode.TowardZero,
+    "up": gfloat.RoundMode.TowardPositive,
+    "down": gfloat.RoundMode.TowardNegative,
+}
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+def expect(source, target, codes, rule="ieee", rounding="nearest-even"):
+    codes = codes.astype(np.uint64)
+    names = [name.encode() for name in (source, target, rule, rounding)]
+    SHIM.castcheck_expect(*names, ctypes.c_void_p(codes.ctypes.data), ctypes.c_size_t(codes.size))
+    return codes
+
+
+def bits(values):
+    return values.view(f"u{values.itemsize}")
+
+
+def every_value(name):
+    dtype = np.dtype(DTYPES[name])
+    return np.arange(1 << ml_dtypes.finfo(dtype).bits, dtype=f"u{dtype.itemsize}").view(dtype)
+
+
+def around_midpoints(name, dtype):
+    values = every_value(name).astype(np.float64)
+    values = np.unique(np.abs(values[np.isfinite(values)]))
+    values = np.append(values, [2 * values[-1] - values[-2], 4 * values[-1], np.inf, np.nan])
+    points = np.concatenate([values, (values[:-1] + values[1:]) / 2]).astype(dtype)
+    near = [np.nextafter(points, dtype(side)) for side in (0, np.inf)]
+    points = np.concatenate([points, *near])
+    return np.concatenate([points, -points])
+
+
+def assert_same(name, inputs, codes, want):
+    judged = codes != OPEN
+    got = every_value(name)[codes[judged]].astype(np.float64)
+    want = want[judged].astype(np.float64)
+    wrong = (bits(got) != bits(want)) & ~(np.isnan(got) & np.isnan(want))
+    assert judged.sum() >= judged.size / 3
+    assert not wrong.any(), (inputs[judged][wrong], got[wrong], want[wrong])
+
+
+def convert_like_ml_dtypes(source, inputs, target):
+    if target == "e8m0fnu":
+        # ml_dtypes rounds all of (2^-127, 1.5 * 2^-127) up, away from the nearer value.
+        wide = inputs.astype(np.float64)
+        inputs = inputs[~((wide > 2.0**-127) & (wide < 1.5 * 2.0**-127))]
+    rounding = "nearest-away" if target == "e8m0fnu" else "nearest-even"
+    codes = expect(source, target, bits(inputs), rounding=rounding)
+    assert_same(target, inputs, codes, inputs.astype(np.float32).astype(DTYPES[target]))
+
+
+@pytest.mark.parametrize("name", DTYPES)
+def test_every_code_decodes_as_in_ml_dtypes(name):
+    values = every_value(name)
+    got = expect(name, "f64", bits(values)).view(np.float64)
+    want = values.astype(np.float64)
+    assert np.array_equal(np.isnan(got), np.isnan(want))
+    assert np.array_equal(bits(got[~np.isnan(got)]), bits(want[~np.isnan(want)]))
+
+
+@pytest.mark.parametrize("target", DTYPES)
+def test_casts_agree_with_ml_dtypes(target):
+    convert_like_ml_dtypes("f32", around_midpoints(target, np.float32), target)
+    for source in DTYPES:
+        convert_like_ml_dtypes(source, every_value(source), target)
+
+
+@pytest.mark.parametrize("rounding", GFLOAT_MODES)
+@pytest.mark.parametrize("name", GFLOAT_FORMATS)
+def test_rounding_agrees_with_gfloat(name, rounding):
+    info = GFLOAT_FORMATS[name]
+    codes = np.arange(1 << info.k)
+    assert_same(name, codes, codes.astype(np.uint64), gfloat.decode_ndarray(info, codes))
+    inputs = around_midpoints(name, np.float64)
+    # gfloat has no result for NaN or for unsaturated overflow in a format without NaN.
+    rules = ["ieee", "saturate"] if info.num_nans else ["saturate"]
+    inputs = inputs if info.num_nans else inputs[~np.isnan(inputs)]
+    for rule in rules:
+        want = gfloat.round_ndarray(info, inputs, GFLOAT_MODES[rounding], sat=rule == "saturate")
+        assert_same(name, inputs, expect("f64", name, bits(inputs), rule, rounding), want)

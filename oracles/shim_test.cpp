@@ -1,0 +1,16 @@
+// The oracle behind a C function, for references_test.py. It gives -1 where any code is right.
+#include "oracles/names.hpp"
+#include "oracles/oracle.hpp"
+
+extern "C" void castcheck_expect(const char* from, const char* to, const char* rule,
+                                 const char* rounding, std::uint64_t* codes, std::size_t count) {
+  using namespace castcheck;
+  const Format source = parse_format(from);
+  const Format target = parse_format(to);
+  const Rule parsed{kRuleNames.parse(rule), kRoundingNames.parse(rounding)};
+  for (std::uint64_t& code : std::span(codes, count)) {
+    const Expected expected = expect(source, code, target, parsed);
+    const bool is_open = expected.freedom != Freedom::kNone && expected.freedom != Freedom::kWhichNan;
+    code = is_open ? low_bits(64) : expected.code;
+  }
+}

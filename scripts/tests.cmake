@@ -1,0 +1,36 @@
+# The test programs. scripts/test installs what they need.
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_library(MPFR mpfr REQUIRED)
+
+function(castcheck_test name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE castcheck_harness GTest::gtest_main)
+  # Beside the program, where they find its data.
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+    "RC_PARAMS=seed=1 max_success=20000;CASTCHECK_CACHE=${PROJECT_BINARY_DIR}/test-cache")
+endfunction()
+
+castcheck_test(oracles_test
+  oracles/judge_test.cpp oracles/mpfr_test.cpp oracles/names_test.cpp oracles/oracle_test.cpp)
+target_link_libraries(oracles_test PRIVATE rapidcheck ${MPFR})
+castcheck_test(generators_test generators/generators_test.cpp)
+castcheck_test(words_test harness/tests/words_test.cpp)
+target_link_libraries(words_test PRIVATE hwy::hwy)
+castcheck_test(vendors_test harness/tests/vendors_test.cpp)
+
+add_library(oracle_shim MODULE oracles/shim_test.cpp oracles/names.cpp)
+target_link_libraries(oracle_shim PRIVATE fmt::fmt)
+
+# bench/run.py builds this for each subject. It is here for the warnings and for clang-tidy.
+add_library(bench_rivals OBJECT bench/rivals.cpp)
+
+file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
+     oracles/*_test.py gpu/*_test.py harness/*_test.py)
+foreach(test ${python_tests})
+  add_test(NAME ${test} COMMAND "${PROJECT_BINARY_DIR}/venv/bin/python" -m pytest -q ${test}
+           WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(${test} PROPERTIES ENVIRONMENT "CASTCHECK_BUILD=${PROJECT_BINARY_DIR}")
+endforeach()
