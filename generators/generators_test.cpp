@@ -17,8 +17,13 @@ bool holds(const DirectedInputs& inputs, std::uint64_t code) {
 
 TEST(Directed, IsSortedDistinctAndConsistent) {
   for (const auto& [from, to] :
-       {std::pair(kF32, kE4m3fn), {kF64, kE2m1fn}, {kF64, kF32}, {kF32, kF64}, {kTf32, kE8m0fnu},
-        {kE2m1fn, kF32}, {parse_format("custom:e6m20,unsigned,nozero,specials=fn"), kF16}}) {
+       {std::pair(kF32, kE4m3fn),
+        {kF64, kE2m1fn},
+        {kF64, kF32},
+        {kF32, kF64},
+        {kTf32, kE8m0fnu},
+        {kE2m1fn, kF32},
+        {parse_format("custom:e6m20,unsigned,nozero,specials=fn"), kF16}}) {
     const DirectedInputs inputs(from, to);
     std::vector<std::uint64_t> words(inputs.size());
     inputs.fill(0, std::span(words).first(7));
@@ -69,13 +74,15 @@ TEST(Directed, HasTheSpecialValuesAndEveryExponent) {
 
 TEST(Directed, AWideTargetGetsTiesOfBothParities) {
   const DirectedInputs inputs(kF64, kF32);
-  for (const double x : {1 + 0x1p-24, 1 + 0x3p-24, 1 + 0x1p-24 + 0x1p-52, 0x1.ffffffp127, 0x1p-150}) {
+  for (const double x :
+       {1 + 0x1p-24, 1 + 0x3p-24, 1 + 0x1p-24 + 0x1p-52, 0x1.ffffffp127, 0x1p-150}) {
     EXPECT_TRUE(holds(inputs, std::bit_cast<std::uint64_t>(x))) << x;
   }
 }
 
 TEST(Shuffle, VisitsEveryInput) {
-  for (const auto& [from, to] : {std::pair(kF32, kBf16), {kF32, kE5m2}, {kF16, kF32}, {kE2m1fn, kF16}}) {
+  for (const auto& [from, to] :
+       {std::pair(kF32, kBf16), {kF32, kE5m2}, {kF16, kF32}, {kE2m1fn, kF16}}) {
     const DirectedInputs inputs(from, to);
     const Shuffle shuffle(inputs, from);
     std::vector<bool> seen(inputs.size());
@@ -87,7 +94,8 @@ TEST(Shuffle, VisitsEveryInput) {
       ASSERT_EQ(positions.size(), Shuffle::kBatch);
       std::size_t at = 0;
       for (const Shuffle::Call& call : Shuffle::calls(batch)) {
-        for (const std::uint16_t i : shuffle.order(batch).subspan(at, call.length)) seen.at(positions[i]) = true;
+        for (const std::uint16_t i : shuffle.order(batch).subspan(at, call.length))
+          seen.at(positions[i]) = true;
         at += call.length;
       }
     }

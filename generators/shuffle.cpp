@@ -24,8 +24,8 @@ Shuffle::Shuffle(const DirectedInputs& inputs, const Format& from)
   // Zero, the least and the largest value, and what lies above that: infinity and NaNs.
   const std::uint64_t max = from.max_finite();
   for (const std::uint64_t sign : {std::uint64_t{0}, from.sign_bit()}) {
-    for (const std::uint64_t magnitude : {std::uint64_t{0}, std::uint64_t{1}, max, max + 1, max + 2,
-                                          from.magnitude_mask()}) {
+    for (const std::uint64_t magnitude :
+         {std::uint64_t{0}, std::uint64_t{1}, max, max + 1, max + 2, from.magnitude_mask()}) {
       specials_.push_back(inputs.count_through(sign | std::min(magnitude, from.magnitude_mask())) -
                           1);
     }

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from fixtures import BUILD, ROOT, causes, example_inputs
+from driver import BUILD, ROOT, causes, example_inputs
 
 HAS_GPU = any(Path(driver).exists() for driver in ("/dev/nvidiactl", "/dev/kfd"))
 NEEDS_GPU = pytest.mark.skipif(not HAS_GPU, reason="no GPU driver is loaded")

@@ -17,7 +17,9 @@ void print(const std::string& text) {
   }
 }
 
-bool json_goes_to_file(const Arguments& arguments) { return arguments.json && arguments.json != "-"; }
+bool json_goes_to_file(const Arguments& arguments) {
+  return arguments.json && arguments.json != "-";
+}
 
 // With `--json -`, standard output gets the JSON and nothing else.
 void deliver(const Arguments& arguments, const Report& report, const std::string& summary) {
@@ -38,13 +40,16 @@ Cast cast_from(const Arguments& arguments) {
   cast.source.flags = arguments.flags;
   cast.is_array = arguments.array.has_value();
   cast.code = arguments.expr.value_or(arguments.array.value_or(""));
-  if (cast.code.empty()) throw Error("say what to check, with --expr 'f(x)' or --array 'f(in, out, n)'");
+  if (cast.code.empty())
+    throw Error("say what to check, with --expr 'f(x)' or --array 'f(in, out, n)'");
   if (arguments.file) {
     if (!fs::exists(*arguments.file)) throw Error("no such file: '{}'", *arguments.file);
-    if (!fs::is_regular_file(*arguments.file)) throw Error("not a regular file: '{}'", *arguments.file);
+    if (!fs::is_regular_file(*arguments.file))
+      throw Error("not a regular file: '{}'", *arguments.file);
     cast.source.file = fs::absolute(*arguments.file);
   }
-  cast.subject = arguments.name.value_or(arguments.file ? cast.source.file.stem().string() : "expr");
+  cast.subject =
+      arguments.name.value_or(arguments.file ? cast.source.file.stem().string() : "expr");
   return cast;
 }
 
@@ -58,8 +63,8 @@ std::vector<Manifest> select_manifests(const std::vector<std::string>& names) {
     if (match == known.end() && !name.ends_with(".toml")) {
       std::vector<std::string> choices;
       std::ranges::transform(known, std::back_inserter(choices), &Manifest::name);
-      throw Error("unknown library '{}'; choose from {}, or give the path of a .toml manifest", name,
-                  fmt::join(choices, ", "));
+      throw Error("unknown library '{}'; choose from {}, or give the path of a .toml manifest",
+                  name, fmt::join(choices, ", "));
     }
     Manifest manifest = match == known.end() ? read_manifest(name) : *match;
     if (std::ranges::count(selected, manifest.name, &Manifest::name) != 0) {
@@ -77,7 +82,8 @@ void keep_selected(std::vector<Cast>& casts, const Arguments& arguments) {
   if (arguments.from) keep(parse_format(*arguments.from), &Cast::from);
   if (arguments.to) keep(parse_format(*arguments.to), &Cast::to);
   if (arguments.device) {
-    keep(kDeviceNames.parse(*arguments.device), [](const Cast& cast) { return cast.source.device; });
+    keep(kDeviceNames.parse(*arguments.device),
+         [](const Cast& cast) { return cast.source.device; });
   }
 }
 
@@ -107,8 +113,10 @@ ExitStatus sweep_command(const Arguments& arguments) {
   for (const Manifest& manifest : select_manifests(arguments.libraries)) {
     const Library library = find_library(manifest, arguments.flags);
     if (!library.info.found && !arguments.libraries.empty()) {
-      throw Error("{} was not found. To get it: {}\n  To point to a copy, add its prefix or include folder to CASTCHECK_PATH.",
-                  manifest.name, manifest.get);
+      throw Error(
+          "{} was not found. To get it: {}\n  To point to a copy, add its prefix or include folder "
+          "to CASTCHECK_PATH.",
+          manifest.name, manifest.get);
     }
     report.libraries.push_back(library.info);
     std::ranges::copy(library.casts, std::back_inserter(casts));

@@ -58,10 +58,12 @@ std::string locate(const Manifest& manifest, const Words& flags) {
   folders.insert(folders.end(), {manifest.program.empty() ? "include" : "bin", ""});
   for (const std::string& prefix : prefixes(manifest, flags)) {
     for (const std::string& folder : folders) {
-      const Words found = matches(fs::absolute(prefix), fs::path(folder) / (manifest.header + manifest.program));
+      const Words found =
+          matches(fs::absolute(prefix), fs::path(folder) / (manifest.header + manifest.program));
       if (found.empty()) continue;
       const std::string& path = found.front();
-      return manifest.program.empty() ? path.substr(0, path.size() - manifest.header.size() - 1) : path;
+      return manifest.program.empty() ? path.substr(0, path.size() - manifest.header.size() - 1)
+                                      : path;
     }
   }
   return {};
@@ -90,7 +92,8 @@ Library find_library(const Manifest& manifest, const Words& flags) {
   LibraryInfo info{.name = manifest.name, .title = manifest.title, .get = manifest.get};
   const bool is_users_compiler = manifest.header.empty() && manifest.program.empty();
   const Words users_compiler = compiler_command("CXX", "c++");
-  info.path = is_users_compiler ? find_program(users_compiler.front()).string() : locate(manifest, flags);
+  info.path =
+      is_users_compiler ? find_program(users_compiler.front()).string() : locate(manifest, flags);
   info.found = !info.path.empty();
   if (!info.found) return {info, {}};
   info.version = manifest.header.empty()

@@ -18,34 +18,39 @@ void add_shared_options(CLI::App& command, Arguments& arguments) {
   RunOptions& run = arguments.run;
   command.add_flag("--quick", run.quick, "Directed inputs only");
   command.add_option("--device", arguments.device, one_of(kDeviceNames))->type_name("DEVICE");
-  command.add_option("--json", arguments.json, "Write the report here; - prints it and nothing else")
+  command
+      .add_option("--json", arguments.json, "Write the report here; - prints it and nothing else")
       ->type_name("PATH");
   command.add_option("-j,--jobs", run.jobs, "Workers (default: one for each core)")
       ->type_name("N")
       ->check(CLI::Range(1U, kMaxJobs).description(""));
-  command.add_option("--timeout", run.timeout_seconds, "Time without progress that counts as a hang")
+  command
+      .add_option("--timeout", run.timeout_seconds, "Time without progress that counts as a hang")
       ->type_name("SECONDS")
       ->capture_default_str();
   command.footer(
-      "Compiler flags go after --, and CXX picks the compiler. `castcheck list` shows the formats.\n"
+      "Compiler flags go after --, and CXX picks the compiler. `castcheck list` shows the "
+      "formats.\n"
       "Exit status: 0 pass (for sweep: it ran to the end), 1 a finding, 2 could not check.");
 }
 
 CLI::App* add_check(CLI::App& app, Arguments& arguments) {
   CLI::App* check = app.add_subcommand("check", "Check your own conversion function");
   check->add_option("file", arguments.file, "A C or C++ header or source file")->type_name("");
-  CLI::Option* expr =
-      check->add_option("--expr", arguments.expr, "An expression that converts x")->type_name("CODE");
+  CLI::Option* expr = check->add_option("--expr", arguments.expr, "An expression that converts x")
+                          ->type_name("CODE");
   check->add_option("--array", arguments.array, "A call that converts n elements from in to out")
       ->type_name("CODE")
       ->excludes(expr);
   check->add_option("--from", arguments.from, "Source format")->type_name("FORMAT")->required();
   check->add_option("--to", arguments.to, "Target format")->type_name("FORMAT")->required();
-  check->add_option("--rule", arguments.rule,
-                    one_of(kRuleNames) + " (default: ieee; under 16 bits, the best fit)")
+  check
+      ->add_option("--rule", arguments.rule,
+                   one_of(kRuleNames) + " (default: ieee; under 16 bits, the best fit)")
       ->type_name("RULE");
   check->add_option("--round", arguments.round, one_of(kRoundingNames))->type_name("DIRECTION");
-  check->add_option("--name", arguments.name, "The subject's name in the report")->type_name("NAME");
+  check->add_option("--name", arguments.name, "The subject's name in the report")
+      ->type_name("NAME");
   add_shared_options(*check, arguments);
   return check;
 }
@@ -59,7 +64,8 @@ CLI::App* add_sweep(CLI::App& app, Arguments& arguments) {
   sweep->add_option("--out", arguments.out, "The folder for report.json")
       ->type_name("DIR")
       ->capture_default_str();
-  CLI::Option* full = sweep->add_flag("--full", arguments.run.full, "Every input, even for slow casts");
+  CLI::Option* full =
+      sweep->add_flag("--full", arguments.run.full, "Every input, even for slow casts");
   add_shared_options(*sweep, arguments);
   full->excludes("--quick");
   return sweep;

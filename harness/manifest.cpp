@@ -29,7 +29,8 @@ class Table {
     if (table_ == nullptr) throw error_at(node.source(), "a table is expected here");
     for (const auto& [key, value] : *table_) {
       if (std::ranges::count(keys, key.str()) != 0) continue;
-      throw error_at(key.source(), "unknown key '{}'; choose from {}", key.str(), fmt::join(keys, ", "));
+      throw error_at(key.source(), "unknown key '{}'; choose from {}", key.str(),
+                     fmt::join(keys, ", "));
     }
   }
 
@@ -94,7 +95,8 @@ void spell_type(std::string& code, const std::string& placeholder, const std::st
   if (code.find(placeholder) == std::string::npos) return;
   const toml::node* types = table.find("types");
   const toml::node* type = types == nullptr ? nullptr : toml::node_view(types)[format].node();
-  if (type == nullptr) throw error_at(table.where(), "{} needs '{}' in `types`", placeholder, format);
+  if (type == nullptr)
+    throw error_at(table.where(), "{} needs '{}' in `types`", placeholder, format);
   replace_all(code, placeholder, Table::string_in(*type, "types"));
 }
 
@@ -102,7 +104,8 @@ void spell_type(std::string& code, const std::string& placeholder, const std::st
 void add_casts(Manifest& manifest, const Table& table, const fs::path& folder) {
   const Words sources = table.list("from");
   const Words targets = table.list("to");
-  if (sources.empty() || targets.empty()) throw error_at(table.where(), "a cast needs `from` and `to`");
+  if (sources.empty() || targets.empty())
+    throw error_at(table.where(), "a cast needs `from` and `to`");
   if (table.text("expr").empty() == table.text("array").empty()) {
     throw error_at(table.where(), "a cast needs either `expr` or `array`");
   }
@@ -121,7 +124,8 @@ void add_casts(Manifest& manifest, const Table& table, const fs::path& folder) {
   Words devices = table.list("device");
   if (devices.empty()) devices = {"cpu"};
   for (const std::string& device : devices) {
-    cast.source.device = table.parsed("device", device, [](auto& name) { return kDeviceNames.parse(name); });
+    cast.source.device =
+        table.parsed("device", device, [](auto& name) { return kDeviceNames.parse(name); });
     cast.slow = table.flag("slow") && cast.source.device == Device::kCpu;
     for (const std::string& from : sources) {
       for (const std::string& to : targets) {
@@ -176,11 +180,12 @@ Manifest read_manifest(const fs::path& path) {
                     .version_patterns = library.list("version_patterns"),
                     .casts = {}};
   for (const std::string& pattern : manifest.version_patterns) {
-    library.parsed("version_patterns", pattern, [](const std::string& text) { return std::regex(text); });
+    library.parsed("version_patterns", pattern,
+                   [](const std::string& text) { return std::regex(text); });
   }
 
-  const Words cast_keys{"name", "file", "headers", "expr",  "array",  "types",  "from", "to",
-                        "rule", "round", "flags",  "when",  "device", "vendor", "slow", "note"};
+  const Words cast_keys{"name", "file",  "headers", "expr", "array",  "types",  "from", "to",
+                        "rule", "round", "flags",   "when", "device", "vendor", "slow", "note"};
   const Table defaults(section("defaults"), cast_keys);
   const toml::array* casts = section("cast").as_array();
   if (casts == nullptr || casts->empty()) throw Error("'{}' has no [[cast]]", path.string());

@@ -1,4 +1,5 @@
-// A manifest describes a library in TOML: how to find it, and its casts. docs/libraries.md has the keys.
+// A manifest describes a library in TOML: how to find it, and its casts. docs/libraries.md has the
+// keys.
 #pragma once
 
 #include <string>

@@ -74,8 +74,10 @@ std::vector<Result> run_casts(std::span<const Cast> casts, const RunOptions& opt
     progress.start(cast.id(), weight(cast, options));
     Result& result = results.emplace_back(
         check_cast(cast, *next_adapters++, planned_coverage(cast, options), pool));
-    result.device_name = search.gpu && result.device == Device::kGpu ? search.gpu->name : cpu_name();
-    if (result.coverage == Coverage::kDirected && coverage_for(cast, false) == Coverage::kExhaustive) {
+    result.device_name =
+        search.gpu && result.device == Device::kGpu ? search.gpu->name : cpu_name();
+    if (result.coverage == Coverage::kDirected &&
+        coverage_for(cast, false) == Coverage::kExhaustive) {
       result.message = options.quick ? "--quick was given" : "marked slow; --full runs every input";
     }
   }

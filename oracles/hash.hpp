@@ -1,4 +1,5 @@
-// The integer mixer behind digests and seeded inputs. Stored reports depend on it: do not change it.
+// The integer mixer behind digests and seeded inputs. Stored reports depend on it: do not change
+// it.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
-// Judges runs of equal outputs against up to kMaxRules rules at once. The cost follows the number of
-// runs and stretches, not the number of inputs.
+// Judges runs of equal outputs against up to kMaxRules rules at once. The cost follows the number
+// of runs and stretches, not the number of inputs.
 #pragma once
 
 #include <algorithm>

@@ -32,12 +32,14 @@ Tally judged(const Conversion& conversion, std::uint64_t cut, Subject subject) {
 }
 
 TEST(Judge, SkippingAheadCountsWhatEachInputWould) {
-  for (const char* source : {"f16", "bf16", "e4m3fn", "e5m2fnuz", "e8m0fnu", "custom:e4m9,specials=fn"}) {
+  for (const char* source :
+       {"f16", "bf16", "e4m3fn", "e5m2fnuz", "e8m0fnu", "custom:e4m9,specials=fn"}) {
     for (const NamedFormat& target : named_formats()) {
       for (std::size_t direction = 0; direction < kRoundingNames.all.size(); ++direction) {
         const Format from = parse_format(source);
         const Format& to = target.format;
-        const Conversion conversion{from, to, {{Overflow::kIeee, static_cast<Rounding>(direction)}}};
+        const Conversion conversion{
+            from, to, {{Overflow::kIeee, static_cast<Rounding>(direction)}}};
         // Long runs that are right only in part.
         const auto subject = [&](std::uint64_t input) {
           return Output{expect(from, input, to, {Overflow::kSaturate, Rounding::kTowardZero}).code};
@@ -46,12 +48,14 @@ TEST(Judge, SkippingAheadCountsWhatEachInputWould) {
         for (std::uint64_t input = 0; input <= low_bits(from.bits()); ++input) {
           ClassTally& counts = want[conversion.classify(input)];
           ++counts.inputs;
-          if (!accepts(expect(from, input, to, conversion.rules[0]), subject(input), to)) ++counts.mismatches;
+          if (!accepts(expect(from, input, to, conversion.rules[0]), subject(input), to))
+            ++counts.mismatches;
         }
         const Tally got = judged(conversion, 1 << 20, subject);
         for (std::size_t i = 0; i < want.classes.size(); ++i) {
           ASSERT_EQ(got.classes[i].inputs, want.classes[i].inputs) << source << " " << target.name;
-          ASSERT_EQ(got.classes[i].mismatches, want.classes[i].mismatches) << source << " " << target.name;
+          ASSERT_EQ(got.classes[i].mismatches, want.classes[i].mismatches)
+              << source << " " << target.name;
         }
       }
     }
@@ -91,7 +95,8 @@ TEST(Trace, RampsHoldEveryStep) {
   std::vector<Step> steps;
   std::vector<Ramp> trace;
   for (std::uint64_t input = 0; input <= 0xffff; ++input) {
-    const Step step{input, input == 0x1234 ? Output{0, Output::Kind::kUnwritten} : right_e5m2(input)};
+    const Step step{input,
+                    input == 0x1234 ? Output{0, Output::Kind::kUnwritten} : right_e5m2(input)};
     append(trace, step);
     if (steps.empty() || steps.back().output != step.output) steps.push_back(step);
   }

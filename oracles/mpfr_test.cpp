@@ -91,8 +91,9 @@ Real reference(const Format& to, Real x, const Rule& rule) {
 
 ::testing::AssertionResult agrees(const Format& from, std::uint64_t input, const Format& to) {
   const Real x = code_value(from, input);
-  const bool is_open = std::isnan(x) ? to.specials == Specials::kNone
-                                     : (std::signbit(x) && !to.is_signed) || (x == 0 && !to.has_zero);
+  const bool is_open = std::isnan(x)
+                           ? to.specials == Specials::kNone
+                           : (std::signbit(x) && !to.is_signed) || (x == 0 && !to.has_zero);
   // The three rules part only beyond the largest value.
   const int rules = std::fabs(x) > magnitude_value(to, to.max_finite()) ? 3 : 1;
   for (int k = 0; k < 6 * rules; ++k) {
@@ -139,7 +140,8 @@ TEST(Mpfr, AroundEveryValueAndMidpoint) {
     const std::uint64_t count = std::min<std::uint64_t>(to.max_finite() + 1, 1 << 15);
     for (std::uint64_t k = 0; k < count; ++k) {
       std::uint64_t magnitude = k;
-      if (to.bits() > 16 && k > 8) magnitude = k < 16 ? to.max_finite() - (k - 9) : mix(k) % to.max_finite();
+      if (to.bits() > 16 && k > 8)
+        magnitude = k < 16 ? to.max_finite() - (k - 9) : mix(k) % to.max_finite();
       const Real value = magnitude_value(to, magnitude);
       for (const Real x : {value, (value + magnitude_value(to, magnitude + 1)) / 2}) {
         const std::uint64_t as_f32 = std::bit_cast<std::uint32_t>(static_cast<float>(x));

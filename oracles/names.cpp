@@ -68,8 +68,8 @@ Format parse_custom(const std::string& text) {
 // "torch.Float8_E4M3FN" and ONNX's "FLOAT8E4M3FN" are one spelling.
 std::string spelling(std::string_view text) {
   std::string name = lower_case(text);
-  for (const std::string_view module : {"torch.", "ml_dtypes.", "numpy.", "np.", "jnp.", "onnx.",
-                                        "tensorproto."}) {
+  for (const std::string_view module :
+       {"torch.", "ml_dtypes.", "numpy.", "np.", "jnp.", "onnx.", "tensorproto."}) {
     if (name.starts_with(module)) name.erase(0, module.size());
   }
   std::erase(name, '_');

@@ -33,13 +33,18 @@ TEST(Names, ACustomFormatWithAKnownRecordIsThatFormat) {
 }
 
 TEST(Names, RefusalsNameTheCause) {
-  for (const auto& [name, cause] :
-       {std::pair("fp8", "ambiguous; choose from e5m2, e4m3fn"), {"E4M3", "ambiguous"},
-        {"f17", "unknown format 'f17'; choose from f64"}, {"", "unknown format"},
-        {"custom:", "start with"}, {"custom:e12m3", "1 to 11"}, {"custom:e4m0", "a fraction bit"},
-        {"custom:e4m3,bias=2000", "range of f64"}, {"custom:e4m3,bias=x", "cannot read 'bias=x'"},
-        {"custom:e4m3,bias=1,bias=2", "twice"}, {"custom:e4m3,specials=fnuz,unsigned", "a sign"},
-        {"custom:e4m3,specials=odd", "ieee, fn, fnuz, none"}}) {
+  for (const auto& [name, cause] : {std::pair("fp8", "ambiguous; choose from e5m2, e4m3fn"),
+                                    {"E4M3", "ambiguous"},
+                                    {"f17", "unknown format 'f17'; choose from f64"},
+                                    {"", "unknown format"},
+                                    {"custom:", "start with"},
+                                    {"custom:e12m3", "1 to 11"},
+                                    {"custom:e4m0", "a fraction bit"},
+                                    {"custom:e4m3,bias=2000", "range of f64"},
+                                    {"custom:e4m3,bias=x", "cannot read 'bias=x'"},
+                                    {"custom:e4m3,bias=1,bias=2", "twice"},
+                                    {"custom:e4m3,specials=fnuz,unsigned", "a sign"},
+                                    {"custom:e4m3,specials=odd", "ieee, fn, fnuz, none"}}) {
     EXPECT_NE(refusal(name).find(cause), std::string::npos) << refusal(name);
   }
 }

@@ -14,10 +14,10 @@ namespace castcheck {
 
 // What a rule leaves open.
 enum class Freedom : std::uint8_t {
-  kWhichNan,            // A NaN is due: any sign and payload.
-  kNanWithoutNan,       // Any code.
-  kNegativeWithoutSign, // Any code; -0 and -infinity count as negative.
-  kZeroWithoutZero,     // Any code.
+  kWhichNan,             // A NaN is due: any sign and payload.
+  kNanWithoutNan,        // Any code.
+  kNegativeWithoutSign,  // Any code; -0 and -infinity count as negative.
+  kZeroWithoutZero,      // Any code.
   kNone,
 };
 

@@ -168,7 +168,8 @@ RC_GTEST_PROP(OracleProperty, AStretchHasOneAnswerAndOneClass, ()) {
   const Format from = any_format();
   const Format to = any_format();
   const Rule rule = any_rule();
-  const std::uint64_t first = (cast(near_a_value(to), from).code + below(3)) & low_bits(from.bits());
+  const std::uint64_t first =
+      (cast(near_a_value(to), from).code + below(3)) & low_bits(from.bits());
   const std::uint64_t last = stretch_last(from, first, decode(from, first), to);
   const auto verdict = [&](std::uint64_t input) {
     const Expected expected = expect(from, input, to, rule);

@@ -6,7 +6,7 @@ import gfloat
 import ml_dtypes
 import numpy as np
 import pytest
-from fixtures import BUILD
+from driver import BUILD
 from gfloat import formats
 
 SHIM = ctypes.CDLL(str(BUILD / "liboracle_shim.so"))

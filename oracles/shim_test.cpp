@@ -10,7 +10,8 @@ extern "C" void castcheck_expect(const char* from, const char* to, const char* r
   const Rule parsed{kRuleNames.parse(rule), kRoundingNames.parse(rounding)};
   for (std::uint64_t& code : std::span(codes, count)) {
     const Expected expected = expect(source, code, target, parsed);
-    const bool is_open = expected.freedom != Freedom::kNone && expected.freedom != Freedom::kWhichNan;
+    const bool is_open =
+        expected.freedom != Freedom::kNone && expected.freedom != Freedom::kWhichNan;
     code = is_open ? low_bits(64) : expected.code;
   }
 }

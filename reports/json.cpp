@@ -63,8 +63,8 @@ Json example_json(const Result& result, const Example& example) {
 }
 
 Json ramp_json(const Result& result, const Ramp& ramp) {
-  static constexpr std::array kKinds{"code",          "stray-bits", "foreign-value",
-                                     "foreign-nan",   "unwritten",  "overrun"};
+  static constexpr std::array kKinds{"code",        "stray-bits", "foreign-value",
+                                     "foreign-nan", "unwritten",  "overrun"};
   Json json{{"input", word_text(result.from, ramp.first.input)},
             {"output", word_text(result.to, ramp.first.output.bits)}};
   if (ramp.first.output.kind != Output::Kind::kCode) {
@@ -123,7 +123,8 @@ Json result_json(const Result& result) {
                 {"new_mismatches", pass.mismatches}};
   });
   if (result.trace) {
-    json["trace"] = array_of(*result.trace, [&](const Ramp& one) { return ramp_json(result, one); });
+    json["trace"] =
+        array_of(*result.trace, [&](const Ramp& one) { return ramp_json(result, one); });
   }
   return json;
 }

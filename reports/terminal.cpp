@@ -96,9 +96,9 @@ std::string fact_table(const Result& result) {
     if (choice.inputs != 0) rows.push_back({"chose", choice_text(result.to, i, choice)});
   }
   for (const BuildInfo& build : result.builds) {
-    rows.push_back({build.name, build.unavailable.empty()
-                                    ? fmt::format("{} {}", build.compiler, fmt::join(build.flags, " "))
-                                    : "not run: " + build.unavailable});
+    rows.push_back({build.name, build.unavailable.empty() ? fmt::format("{} {}", build.compiler,
+                                                                        fmt::join(build.flags, " "))
+                                                          : "not run: " + build.unavailable});
   }
   if (result.device == Device::kGpu) rows.push_back({"gpu", result.device_name});
   return table("<<", rows);
@@ -134,7 +134,8 @@ std::string deviation_table(const Report& report) {
   std::ranges::stable_sort(failed, std::greater{}, [](const Result* result) {
     return std::pair(was_cut_short(*result), result->tally.mismatches());
   });
-  std::vector<std::vector<std::string>> rows{{"failing cast", "mismatches", "input", "got", "want"}};
+  std::vector<std::vector<std::string>> rows{
+      {"failing cast", "mismatches", "input", "got", "want"}};
   for (const Result* result : std::span(failed).first(std::min(failed.size(), kDeviationLines))) {
     const Example& example = result->examples.front();
     rows.push_back({result->id, count_text(result->tally.mismatches()),
@@ -210,13 +211,13 @@ std::string describe_formats_and_rules() {
   std::vector<std::vector<std::string>> formats{
       {"name", "sign/exponent/fraction", "bias", "largest", "specials", "also called"}};
   for (const auto& [name, format, aliases] : named_formats()) {
-    formats.push_back({std::string(name),
-                       fmt::format("{:d}/{}/{}", format.is_signed, format.exponent_bits,
-                                   format.fraction_bits),
-                       std::to_string(format.bias),
-                       fmt::format("{:.6g}", std::stod(value_text(format, format.max_finite()))),
-                       std::string(kSpecialsNames[format.specials]),
-                       aliases.empty() ? "" : std::string(aliases.front())});
+    formats.push_back(
+        {std::string(name),
+         fmt::format("{:d}/{}/{}", format.is_signed, format.exponent_bits, format.fraction_bits),
+         std::to_string(format.bias),
+         fmt::format("{:.6g}", std::stod(value_text(format, format.max_finite()))),
+         std::string(kSpecialsNames[format.specials]),
+         aliases.empty() ? "" : std::string(aliases.front())});
   }
   const auto rule = [](Overflow overflow, const char* meaning) {
     return std::vector<std::string>{std::string(kRuleNames[overflow]), meaning};
@@ -224,9 +225,10 @@ std::string describe_formats_and_rules() {
   return fmt::format(
       "Formats (--from, --to)\n{}  {}\n\nRules (--rule)\n{}\nRounding (--round)\n  {}\n",
       table("<<>><<", formats), kCustomFormatSyntax,
-      table("<<", {rule(Overflow::kIeee, "overflow gives infinity, else NaN, else the largest value"),
-                   rule(Overflow::kSaturate, "overflow and infinity give the largest value"),
-                   rule(Overflow::kSaturateFinite, "only finite overflow does")}),
+      table("<<",
+            {rule(Overflow::kIeee, "overflow gives infinity, else NaN, else the largest value"),
+             rule(Overflow::kSaturate, "overflow and infinity give the largest value"),
+             rule(Overflow::kSaturateFinite, "only finite overflow does")}),
       fmt::join(kRoundingNames.all, ", "));
 }
 

@@ -16,7 +16,8 @@ std::string code_text(const Format& format, std::uint64_t code);
 // The shortest decimal that reads back as the same double, or nan, inf, -inf.
 std::string value_text(const Format& format, std::uint64_t code);
 
-// A code, or a word for what came instead: "not-in-format", "unwritten", "overrun", "crash", "hang".
+// A code, or a word for what came instead: "not-in-format", "unwritten", "overrun", "crash",
+// "hang".
 std::string output_text(const Format& to, const Output& output);
 std::string output_meaning(const Format& to, const Output& output);
 

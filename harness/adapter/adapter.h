@@ -37,13 +37,14 @@ struct castcheck_type {
 #else
 /* GCC's type classes: 1 to 3 are integers, 5 pointers, 8 floating types. */
 #define CASTCHECK_CLASS(T) __builtin_classify_type(*(T*)0)
-#define CASTCHECK_TYPE(T)                                                                        \
-  (int)(sizeof(T) +                                                                              \
-        CASTCHECK_KIND_SCALE *                                                                   \
-            (__builtin_types_compatible_p(T, _Bool) || CASTCHECK_CLASS(T) == 5 ? CASTCHECK_UNUSABLE \
-             : CASTCHECK_CLASS(T) <= 3                                        ? CASTCHECK_INTEGER \
-             : CASTCHECK_CLASS(T) == 8 && sizeof(T) >= sizeof(float)          ? CASTCHECK_VALUE  \
-                                                                              : CASTCHECK_OPAQUE))
+#define CASTCHECK_TYPE(T)                                                                         \
+  (int)(sizeof(T) +                                                                               \
+        CASTCHECK_KIND_SCALE * (__builtin_types_compatible_p(T, _Bool) || CASTCHECK_CLASS(T) == 5 \
+                                    ? CASTCHECK_UNUSABLE                                          \
+                                : CASTCHECK_CLASS(T) <= 3 ? CASTCHECK_INTEGER                     \
+                                : CASTCHECK_CLASS(T) == 8 && sizeof(T) >= sizeof(float)           \
+                                    ? CASTCHECK_VALUE                                             \
+                                    : CASTCHECK_OPAQUE))
 #define CASTCHECK_TYPEOF __typeof__
 #define CASTCHECK_AUTO __auto_type
 #define CASTCHECK_LINKAGE
@@ -51,61 +52,61 @@ struct castcheck_type {
 
 #define CASTCHECK_EXPORT CASTCHECK_LINKAGE __attribute__((visibility("default")))
 
-#define CASTCHECK_ENTRY(P, ...)                                      \
-  CASTCHECK_EXPORT const struct castcheck_entry* P##entry(void) {    \
+#define CASTCHECK_ENTRY(P, ...)                                       \
+  CASTCHECK_EXPORT const struct castcheck_entry* P##entry(void) {     \
     static const struct castcheck_entry castcheck_it = {__VA_ARGS__}; \
-    return &castcheck_it;                                            \
+    return &castcheck_it;                                             \
   }
 
 /* A volatile pointer keeps the subject from being inlined into the loop. */
-#define CASTCHECK_SINGLY(P, function, ...)                                               \
-  static void P##singly(void* castcheck_in, void* castcheck_out, size_t castcheck_n) {   \
-    __typeof__(&function) volatile castcheck_opaque = function;                          \
-    __typeof__(&function) castcheck_call = castcheck_opaque;                             \
-    size_t castcheck_i;                                                                  \
-    for (castcheck_i = 0; castcheck_i < castcheck_n; ++castcheck_i) {                    \
-      castcheck_call(__VA_ARGS__);                                                       \
-    }                                                                                    \
+#define CASTCHECK_SINGLY(P, function, ...)                                             \
+  static void P##singly(void* castcheck_in, void* castcheck_out, size_t castcheck_n) { \
+    __typeof__(&function) volatile castcheck_opaque = function;                        \
+    __typeof__(&function) castcheck_call = castcheck_opaque;                           \
+    size_t castcheck_i;                                                                \
+    for (castcheck_i = 0; castcheck_i < castcheck_n; ++castcheck_i) {                  \
+      castcheck_call(__VA_ARGS__);                                                     \
+    }                                                                                  \
   }
 
-#define CASTCHECK_ARRAY(P, Input, Output)                                           \
-  static int P##result(void) { return CASTCHECK_INTEGER * CASTCHECK_KIND_SCALE + sizeof(Output); }   \
-  static void P##convert(void* castcheck_in, void* castcheck_out, size_t castcheck_n) {   \
-    P##array((Input*)castcheck_in, (Output*)castcheck_out, castcheck_n);                  \
-  }                                                                                       \
-  CASTCHECK_SINGLY(P, P##array, (Input*)castcheck_in + castcheck_i,                       \
-                   (Output*)castcheck_out + castcheck_i, 1)                               \
+#define CASTCHECK_ARRAY(P, Input, Output)                                                          \
+  static int P##result(void) { return CASTCHECK_INTEGER * CASTCHECK_KIND_SCALE + sizeof(Output); } \
+  static void P##convert(void* castcheck_in, void* castcheck_out, size_t castcheck_n) {            \
+    P##array((Input*)castcheck_in, (Output*)castcheck_out, castcheck_n);                           \
+  }                                                                                                \
+  CASTCHECK_SINGLY(P, P##array, (Input*)castcheck_in + castcheck_i,                                \
+                   (Output*)castcheck_out + castcheck_i, 1)                                        \
   CASTCHECK_ENTRY(P, P##result, P##convert, P##singly, 0, 0)
 
 /* `enumerate` makes its inputs in registers, which is why a sweep can beat a plain loop. */
-#define CASTCHECK_EXPRESSION(P, Input, Word)                                                    \
-  static int P##result(void) { return P##type(0); }                                             \
-  static void P##convert(void* __restrict castcheck_in, void* __restrict castcheck_out,         \
-                         size_t castcheck_n) {                                                  \
-    size_t castcheck_i;                                                                         \
-    for (castcheck_i = 0; castcheck_i < castcheck_n; ++castcheck_i) {                           \
-      P##one(((Input*)castcheck_in)[castcheck_i], (char*)castcheck_out, castcheck_i);           \
-    }                                                                                           \
-  }                                                                                             \
-  static void P##enumerate(uint32_t castcheck_first, void* __restrict castcheck_out) {          \
-    Word castcheck_word = (Word)castcheck_first;                                                \
-    size_t castcheck_i;                                                                         \
-    for (castcheck_i = 0; castcheck_i < CASTCHECK_CHUNK; ++castcheck_i, ++castcheck_word) {     \
-      Input castcheck_x;                                                                        \
-      __builtin_memcpy(&castcheck_x, &castcheck_word, sizeof castcheck_x);                      \
-      P##one(castcheck_x, (char*)castcheck_out, castcheck_i);                                   \
-    }                                                                                           \
-  }                                                                                             \
-  CASTCHECK_SINGLY(P, P##one, ((Input*)castcheck_in)[castcheck_i], (char*)castcheck_out,        \
-                   castcheck_i)                                                                 \
+#define CASTCHECK_EXPRESSION(P, Input, Word)                                                \
+  static int P##result(void) { return P##type(0); }                                         \
+  static void P##convert(void* __restrict castcheck_in, void* __restrict castcheck_out,     \
+                         size_t castcheck_n) {                                              \
+    size_t castcheck_i;                                                                     \
+    for (castcheck_i = 0; castcheck_i < castcheck_n; ++castcheck_i) {                       \
+      P##one(((Input*)castcheck_in)[castcheck_i], (char*)castcheck_out, castcheck_i);       \
+    }                                                                                       \
+  }                                                                                         \
+  static void P##enumerate(uint32_t castcheck_first, void* __restrict castcheck_out) {      \
+    Word castcheck_word = (Word)castcheck_first;                                            \
+    size_t castcheck_i;                                                                     \
+    for (castcheck_i = 0; castcheck_i < CASTCHECK_CHUNK; ++castcheck_i, ++castcheck_word) { \
+      Input castcheck_x;                                                                    \
+      __builtin_memcpy(&castcheck_x, &castcheck_word, sizeof castcheck_x);                  \
+      P##one(castcheck_x, (char*)castcheck_out, castcheck_i);                               \
+    }                                                                                       \
+  }                                                                                         \
+  CASTCHECK_SINGLY(P, P##one, ((Input*)castcheck_in)[castcheck_i], (char*)castcheck_out,    \
+                   castcheck_i)                                                             \
   CASTCHECK_ENTRY(P, P##result, P##convert, P##singly, sizeof(Word) == 4 ? P##enumerate : 0, 0)
 
-#define CASTCHECK_DEVICE_EXPRESSION(P, InputType, WordType)                                      \
-  struct P##subject {                                                                            \
-    using Input = InputType;                                                                     \
-    using Word = WordType;                                                                       \
-    __device__ static int type() { return P##type(0); }                                          \
-    __device__ static void one(Input x, char* out, size_t i) { P##one(x, out, i); }              \
-  };                                                                                             \
-  using P##launcher = castcheck::gpu::Launcher<P##subject, CASTCHECK_KIND_SCALE>;                \
+#define CASTCHECK_DEVICE_EXPRESSION(P, InputType, WordType)                         \
+  struct P##subject {                                                               \
+    using Input = InputType;                                                        \
+    using Word = WordType;                                                          \
+    __device__ static int type() { return P##type(0); }                             \
+    __device__ static void one(Input x, char* out, size_t i) { P##one(x, out, i); } \
+  };                                                                                \
+  using P##launcher = castcheck::gpu::Launcher<P##subject, CASTCHECK_KIND_SCALE>;   \
   CASTCHECK_ENTRY(P, P##launcher::result_type, P##launcher::convert, 0, 0, P##launcher::kernels())

@@ -48,7 +48,8 @@ class Builder {
 
   std::vector<Configuration> configurations(const Group& group) const {
     const Source& from = source(group);
-    if (from.device == Device::kCpu) return cpu_configurations(from, languages_of(from)[group.attempt]);
+    if (from.device == Device::kCpu)
+      return cpu_configurations(from, languages_of(from)[group.attempt]);
     if (!gpu_) throw Error("no GPU to build for");
     return {gpu_configuration(*gpu_)};
   }
@@ -67,7 +68,8 @@ class Builder {
                            &group.builds[i]);
       }
     }
-    parallel_for(tasks.size(), jobs, [&](std::size_t i) { *tasks[i].second = build(tasks[i].first); });
+    parallel_for(tasks.size(), jobs,
+                 [&](std::size_t i) { *tasks[i].second = build(tasks[i].first); });
   }
 
   void settle(Group& group, std::vector<Group>& retries) {

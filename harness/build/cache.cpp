@@ -45,12 +45,13 @@ struct Stamp {
 };
 
 Stamp stamp(const std::string& path) {
-  struct stat file {};
+  struct stat file{};
   if (stat(path.c_str(), &file) != 0) return {};
   if (!S_ISREG(file.st_mode)) return {"not a file"};
   const Time changed = std::chrono::seconds(file.st_ctim.tv_sec) + Time(file.st_ctim.tv_nsec);
-  return {fmt::format("{}:{}:{}:{}", file.st_ino, file.st_size, file.st_mtim.tv_sec, changed.count()),
-          changed};
+  return {
+      fmt::format("{}:{}:{}:{}", file.st_ino, file.st_size, file.st_mtim.tv_sec, changed.count()),
+      changed};
 }
 
 std::string key_of(const Recipe& recipe) {
@@ -148,7 +149,8 @@ class Entry {
   fs::path library_path() const { return folder_ / "adapter.so"; }
 
   Built open(std::string version, std::string error) const {
-    auto library = error.empty() ? std::make_shared<FileDescriptor>(library_path(), O_RDONLY) : nullptr;
+    auto library =
+        error.empty() ? std::make_shared<FileDescriptor>(library_path(), O_RDONLY) : nullptr;
     return {std::move(library), std::move(version), std::move(error)};
   }
 

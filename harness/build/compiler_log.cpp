@@ -101,8 +101,8 @@ void watch_headers(Paths& paths, const Paths& files, const std::vector<std::stri
   Paths includers;  // A quoted #include looks beside its own file first.
   for (const std::string& file : files) {
     const std::string extension = fs::path(file).extension().string();
-    const bool is_text = extension.starts_with(".h") || extension.starts_with(".c") ||
-                         extension.starts_with(".in");
+    const bool is_text =
+        extension.starts_with(".h") || extension.starts_with(".c") || extension.starts_with(".in");
     if (is_text && !file.starts_with("/usr/")) {
       includers.insert(fs::path(file).parent_path().string());
       for (const std::string& name : optional_headers(file)) {

@@ -25,13 +25,14 @@ constexpr std::array kPlatforms{
 Gpu probe(const Platform& platform) {
   const bool on_path = !find_program(platform.compiler).empty();
   Gpu gpu{.vendor = platform.vendor,
-          .compiler =
-              compiler_command(platform.variable, on_path ? platform.compiler : platform.usual_path)};
+          .compiler = compiler_command(platform.variable,
+                                       on_path ? platform.compiler : platform.usual_path)};
   if (find_program(gpu.compiler.front()).empty()) {
     throw Error("{} is not installed; {} can point to it", platform.compiler, platform.variable);
   }
-  const Built built = build(recipe_for(
-      gpu_configuration(gpu), "#include \"gpu/probe.hpp\"\n#include \"harness/adapter/abi.h\"\n", {}));
+  const Built built =
+      build(recipe_for(gpu_configuration(gpu),
+                       "#include \"gpu/probe.hpp\"\n#include \"harness/adapter/abi.h\"\n", {}));
   if (!built.library) throw Error("{} does not work: {}", platform.compiler, built.error);
 
   const SharedArray<gpu::DeviceInfo> info(1);
@@ -41,7 +42,8 @@ Gpu probe(const Platform& platform) {
   if (failure) throw Error("the runtime of {} {}", platform.compiler, failure->text);
   gpu.name = info[0].name;
   gpu.architecture = info[0].architecture;
-  if (gpu.architecture.empty()) throw Error("the runtime of {} says: {}", platform.compiler, gpu.name);
+  if (gpu.architecture.empty())
+    throw Error("the runtime of {} says: {}", platform.compiler, gpu.name);
   return gpu;
 }
 

@@ -8,7 +8,8 @@ namespace {
 using Words = std::vector<std::string>;
 
 bool has_flag(const Words& flags, std::string_view start) {
-  return std::ranges::any_of(flags, [&](const std::string& flag) { return flag.starts_with(start); });
+  return std::ranges::any_of(flags,
+                             [&](const std::string& flag) { return flag.starts_with(start); });
 }
 
 bool asks_for_c(const Words& flags) {
@@ -57,7 +58,8 @@ std::vector<Configuration> cpu_configurations(const Source& source, Language lan
   Words native{standard, "-O3"};
   // GCC spells `native` out as -m flags, which a later -march would not take back.
   if (!has_flag(source.flags, "-march=")) native.emplace_back("-march=native");
-  return {{"native", compiler, language, native}, {"portable", compiler, language, {standard, "-O2"}}};
+  return {{"native", compiler, language, native},
+          {"portable", compiler, language, {standard, "-O2"}}};
 }
 
 Configuration gpu_configuration(const Gpu& gpu) {
@@ -76,11 +78,13 @@ Recipe recipe_for(const Configuration& configuration, std::string source_text, c
   Words& after = recipe.after;
 
   // -v, -MD, -H and --trace name what the build depends on, for the cache.
-  before.insert(before.end(), {"-shared", "-v", "-MD", "-MF", language == Language::kCuda ? "/dev/stdout" : "-"});
+  before.insert(before.end(),
+                {"-shared", "-v", "-MD", "-MF", language == Language::kCuda ? "/dev/stdout" : "-"});
   if (language == Language::kHip) before.emplace_back("-H");  // -MD leaves out the device side.
-  // Hidden symbols let the subject be inlined as in a program. With the unused sections dropped, only
-  // what the cast really calls has to link.
-  for (const char* flag : {"-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"}) {
+  // Hidden symbols let the subject be inlined as in a program. With the unused sections dropped,
+  // only what the cast really calls has to link.
+  for (const char* flag :
+       {"-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"}) {
     before.push_back((language == Language::kCuda ? "-Xcompiler=" : "") + std::string(flag));
   }
   if (language == Language::kCuda) before.emplace_back("-Xcompiler=-v");

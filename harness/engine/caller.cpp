@@ -65,13 +65,15 @@ Breakdown Pass::locate(const Failure& failure) const {
   };
   const auto breakdown = [&](const Failure& cause, Place place, const std::string& when) {
     const bool hung = cause.kind == Failure::Kind::kHang;
-    return Breakdown{{failed.input(0), {0, hung ? Output::Kind::kHang : Output::Kind::kCrash}, place},
-                     fmt::format("the subject {} {}", cause.text, when)};
+    return Breakdown{
+        {failed.input(0), {0, hung ? Output::Kind::kHang : Output::Kind::kCrash}, place},
+        fmt::format("the subject {} {}", cause.text, when)};
   };
   const auto first_input = [&] { return code_text(from, failed.input(0)); };
   const auto whole_call = [&] {
-    return fmt::format("a call of {} inputs, with `in` {} and `out` {} elements past an aligned address",
-                       failed.shape.length, failed.shape.input_offset, failed.shape.output_offset);
+    return fmt::format(
+        "a call of {} inputs, with `in` {} and `out` {} elements past an aligned address",
+        failed.shape.length, failed.shape.input_offset, failed.shape.output_offset);
   };
 
   if (failed.shape.length <= kLongestCall || replay(CASTCHECK_CHUNK, 1)) {
@@ -83,8 +85,8 @@ Breakdown Pass::locate(const Failure& failure) const {
     }
   }
   return breakdown(failure, {static_cast<std::uint32_t>(failed.shape.length), 0},
-                   fmt::format("in {}. It began with {}, but no input alone does this", whole_call(),
-                               first_input()));
+                   fmt::format("in {}. It began with {}, but no input alone does this",
+                               whole_call(), first_input()));
 }
 
 }  // namespace castcheck

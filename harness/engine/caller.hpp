@@ -61,7 +61,8 @@ class Caller {
       constexpr auto kOther = static_cast<Raw>(~kPoison);
       const std::span<Raw> again = run(style, shape, fill, kRoom, kOther);
       for (std::size_t i = 0; i < raws.size(); ++i) {
-        if (raws[i] == kPoison && again[i] == kOther) outputs.faults.push_back({i, Output::Kind::kUnwritten});
+        if (raws[i] == kPoison && again[i] == kOther)
+          outputs.faults.push_back({i, Output::Kind::kUnwritten});
       }
       find_overruns(again, kOther, outputs.faults);
     }
@@ -114,7 +115,8 @@ class Caller {
     record_.shape = shape;
     record_.consecutive = false;
     worker_.beat();
-    (style == Style::kWhole ? entry_.convert : entry_.convert_singly)(inputs, raws.data(), shape.length);
+    (style == Style::kWhole ? entry_.convert : entry_.convert_singly)(inputs, raws.data(),
+                                                                      shape.length);
     return raws;
   }
 

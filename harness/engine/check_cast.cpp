@@ -88,7 +88,8 @@ class Check {
       findings_.push_back({run_repeat_pass(subject, style, recording, pool),
                            same_code ? "position" : "environment",
                            fmt::format("only {}, in the {} build",
-                                       singly ? "with one call per input" : "when shuffled, at odd lengths and offsets",
+                                       singly ? "with one call per input"
+                                              : "when shuffled, at odd lengths and offsets",
                                        subject.adapter.info.name)});
     };
     repeat(main, Style::kWhole);
@@ -110,15 +111,16 @@ class Check {
   }
 
   void add_example(const Mismatch& mismatch, std::size_t pass) {
-    result_.examples.push_back({mismatch, expect(cast_.from, mismatch.input, cast_.to, result_.rule),
+    result_.examples.push_back({mismatch,
+                                expect(cast_.from, mismatch.input, cast_.to, result_.rule),
                                 conversion_.classify(mismatch.input), pass});
   }
 
   void add_cause(const std::string& name, std::uint64_t inputs, const std::string& what) {
     if (inputs == 0) return;
-    result_.diagnosis.push_back(
-        {name, inputs,
-         fmt::format("{} {} {}", count_text(inputs), inputs == 1 ? "input is" : "inputs are", what)});
+    result_.diagnosis.push_back({name, inputs,
+                                 fmt::format("{} {} {}", count_text(inputs),
+                                             inputs == 1 ? "input is" : "inputs are", what)});
   }
 
   void conclude() {
@@ -129,7 +131,8 @@ class Check {
       const Tally& tally = tallies[rule];
       result_.tally.merge(tally);
       result_.passes[pass].mismatches = tally.mismatches();
-      add_cause("position", tally.misplaced, "left unwritten, or next to a write outside the array");
+      add_cause("position", tally.misplaced,
+                "left unwritten, or next to a write outside the array");
       add_cause(cause, tally.mismatches() - tally.misplaced, "wrong " + when);
       for (const ClassTally& one : tally.classes) {
         for (const Mismatch& mismatch : one.examples.items()) add_example(mismatch, pass);
@@ -148,7 +151,8 @@ class Check {
                                  fmt::format("{} ({} build)", breakdown.text, pass.build)});
     result_.passes = {pass};
     add_example(breakdown.mismatch, 0);
-    result_.tally[result_.examples.front().input_class] = {.inputs = 1, .mismatches = 1, .examples = {}};
+    result_.tally[result_.examples.front().input_class] = {
+        .inputs = 1, .mismatches = 1, .examples = {}};
     result_.tally.digest = mix(mix(breakdown.mismatch.input));
   }
 
@@ -194,7 +198,8 @@ Result check_cast(const Cast& cast, std::span<const Adapter> adapters, Coverage 
     result.passes.clear();
     result.trace.reset();
   }
-  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  result.seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   return result;
 }
 

@@ -1,5 +1,5 @@
-// Turns a worker's outputs, in input order, into runs, and hands each run to the judge, the trace and
-// the recording. Memory does not grow with the number of runs.
+// Turns a worker's outputs, in input order, into runs, and hands each run to the judge, the trace
+// and the recording. Memory does not grow with the number of runs.
 #pragma once
 
 #include <optional>
@@ -133,7 +133,8 @@ class Recorder {
     } else {
       const DirectedInputs& directed = recording_.inputs;
       directed_done_ = position == 0 ? 0 : directed.count_through(position - 1);
-      next_directed_ = directed_done_ < directed.size() ? directed.at(directed_done_) : inputs_.size();
+      next_directed_ =
+          directed_done_ < directed.size() ? directed.at(directed_done_) : inputs_.size();
     }
   }
 

@@ -25,8 +25,9 @@ class Rejudge {
     const auto& [from, to, rules] = conversion_;
     const std::uint64_t input = recording_.inputs.at(position);
     const Value value = decode(from, input);
-    const Output recorded = read_output(
-        recording_.layout, load_word(recording_.raws.data(), position, recording_.layout.bytes), to);
+    const Output recorded =
+        read_output(recording_.layout,
+                    load_word(recording_.raws.data(), position, recording_.layout.bytes), to);
     std::atomic<std::uint8_t>& mark = recording_.marks[position];
     for (std::size_t rule = 0; rule < rules.size(); ++rule) {
       const Expected expected = expect(value, to, rules[rule]);
@@ -59,9 +60,8 @@ class Repeater {
   void run_singly(std::uint64_t batch) {
     const std::uint64_t first = batch * kBatch;
     const std::size_t length = std::min<std::uint64_t>(kBatch, recording_.inputs.size() - first);
-    const Outputs<Raw> outputs = caller_.call(Style::kSingly, {length, 0, 0}, [&](auto words) {
-      recording_.inputs.fill(first, words);
-    });
+    const Outputs<Raw> outputs = caller_.call(
+        Style::kSingly, {length, 0, 0}, [&](auto words) { recording_.inputs.fill(first, words); });
     compare(outputs, recorded_ == nullptr ? nullptr : recorded_ + first, Style::kSingly,
             [&](std::size_t i) { return first + i; });
   }
@@ -76,7 +76,8 @@ class Repeater {
               [&](std::size_t i) { return position_of(order_[(at + i) % kBatch]); });
     };
     // On a GPU an expression's lanes are threads, and each call costs a launch.
-    const auto calls = subject_.on_gpu() ? std::vector<Shuffle::Call>{{kBatch, 0, 0}} : Shuffle::calls(batch);
+    const auto calls =
+        subject_.on_gpu() ? std::vector<Shuffle::Call>{{kBatch, 0, 0}} : Shuffle::calls(batch);
     std::size_t at = 0;
     for (const Shuffle::Call& shape : calls) run(std::exchange(at, at + shape.length), shape);
 
@@ -123,7 +124,8 @@ class Repeater {
   template <class Position>
   void compare(const Outputs<Raw>& outputs, const Raw* wanted, Style style, Position position) {
     const std::span<const Raw> raws = outputs.raws;
-    if (wanted != nullptr && outputs.faults.empty() && std::equal(raws.begin(), raws.end(), wanted)) {
+    if (wanted != nullptr && outputs.faults.empty() &&
+        std::equal(raws.begin(), raws.end(), wanted)) {
       return;
     }
     auto fault = outputs.faults.begin();
@@ -158,7 +160,8 @@ void count_marks(const Conversion& conversion, const Recording& recording, Talli
     std::atomic<std::uint8_t>& mark = recording.marks[position];
     for (std::size_t rule = 0; mark > Recording::kAllCounted; ++rule) {
       if ((mark & Recording::found(rule)) == 0) continue;
-      mark.store(mark ^ Recording::found(rule) ^ Recording::counted(rule), std::memory_order_relaxed);
+      mark.store(mark ^ Recording::found(rule) ^ Recording::counted(rule),
+                 std::memory_order_relaxed);
       const std::uint64_t input = recording.inputs.at(position);
       ++tallies[rule][conversion.classify(input)].mismatches;
       tallies[rule].digest += mix(mix(input));

@@ -18,7 +18,8 @@ Layout layout_of(const Cast& cast, int type) {
   const int bytes = type % CASTCHECK_KIND_SCALE;
   if (bytes <= 8 && std::has_single_bit(static_cast<unsigned>(bytes))) {
     if (kind == CASTCHECK_VALUE) return {Layout::Kind::kValue, bytes};
-    if (kind == CASTCHECK_INTEGER || (kind == CASTCHECK_OPAQUE && bytes == cast.to.storage_bytes())) {
+    if (kind == CASTCHECK_INTEGER ||
+        (kind == CASTCHECK_OPAQUE && bytes == cast.to.storage_bytes())) {
       return {Layout::Kind::kCode, bytes};
     }
   }

@@ -84,7 +84,8 @@ void fill_consecutive(std::uint32_t first, std::span<std::uint32_t> words) {
 }
 
 std::size_t repeating_bytes(const void* bytes, std::size_t size, std::uint64_t pattern) {
-  return HWY_DYNAMIC_DISPATCH(match_vectors)(static_cast<const std::uint8_t*>(bytes), size, pattern);
+  return HWY_DYNAMIC_DISPATCH(match_vectors)(static_cast<const std::uint8_t*>(bytes), size,
+                                             pattern);
 }
 
 }  // namespace castcheck

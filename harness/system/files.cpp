@@ -41,7 +41,8 @@ std::string read_file(const fs::path& path) {
 void write_file(const fs::path& path, std::string_view text) {
   const bool in_place = is_stream(path);
   const fs::path target = in_place ? path : fs::weakly_canonical(path);
-  const fs::path draft = in_place ? path : fs::path(fmt::format("{}.{}.tmp", target.string(), getpid()));
+  const fs::path draft =
+      in_place ? path : fs::path(fmt::format("{}.{}.tmp", target.string(), getpid()));
   std::ofstream file(draft, std::ios::binary);
   file << text;
   file.close();
@@ -105,7 +106,8 @@ const std::string& cpu_description() {
 
 std::string cpu_name() {
   for (const std::string& line : split(cpu_description(), '\n')) {
-    if (line.starts_with("model name")) return line.substr(std::min(line.find(':') + 2, line.size()));
+    if (line.starts_with("model name"))
+      return line.substr(std::min(line.find(':') + 2, line.size()));
   }
   return "unnamed CPU";
 }

@@ -33,7 +33,7 @@ void write_file(const fs::path& path, std::string_view text);
 // Creates the file's folder, and throws now if write_file() would fail later.
 void require_writable(const fs::path& path);
 
-std::string environment(const char* name);  // Empty if unset.
+std::string environment(const char* name);       // Empty if unset.
 fs::path find_program(const std::string& name);  // On PATH; empty if there is none.
 
 fs::path install_prefix();

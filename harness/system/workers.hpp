@@ -18,7 +18,9 @@ class alignas(64) Worker {
   // The lowest unit that no worker has taken.
   std::optional<std::uint64_t> next_unit();
   // Shows that the worker is not hung.
-  void beat() { beats_.store(beats_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed); }
+  void beat() {
+    beats_.store(beats_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
 
  private:
   friend class WorkerPool;

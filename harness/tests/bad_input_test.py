@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from fixtures import causes, example_inputs, read_report
+from driver import causes, example_inputs, read_report
 
 HEADERS = "#include <cassert>\n#include <cstdio>\n#include <cstdlib>\n#include <stdexcept>\n"
 HANG = "for (volatile int spin = 0;;) spin = spin"
@@ -54,7 +54,9 @@ def test_bad_arguments(castcheck, cast, options, cause):
     ],
 )
 def test_unusable_expressions(castcheck, code, cause):
-    source = "int declared(float); struct Three { char c[3]; }; struct Copied { short s; ~Copied() {} };"
+    source = (
+        "int declared(float); struct Three { char c[3]; }; struct Copied { short s; ~Copied() {} };"
+    )
     assert cause in castcheck.refusal(*castcheck.arguments(code, source=source))
 
 
@@ -77,7 +79,7 @@ def test_an_error_does_not_leave_an_earlier_pass_in_place(castcheck):
     ("action", "cause", "text"),
     [
         ("*(volatile int*)8 = 1", "crash", "SIGSEGV"),
-        ("assert(!\"no such value\")", "crash", "no such value"),
+        ('assert(!"no such value")', "crash", "no such value"),
         ('throw std::range_error("bad \\xff\\x1b value")', "crash", 'threw "bad'),
         ("throw 5", "crash", "unknown type"),
         ("std::exit(0)", "crash", "exited with status 0"),
@@ -86,7 +88,9 @@ def test_an_error_does_not_leave_an_earlier_pass_in_place(castcheck):
 )
 @pytest.mark.parametrize("code", ["f(x)", "for (size_t i = 0; i < n; ++i) out[i] = f(in[i])"])
 def test_a_subject_that_does_not_return(castcheck, code, action, cause, text):
-    result = castcheck.check(code, "f32 bf16", "--timeout", "1", source=failing_at(0x01234567, action))
+    result = castcheck.check(
+        code, "f32 bf16", "--timeout", "1", source=failing_at(0x01234567, action)
+    )
     assert (result["verdict"], result["coverage"]) == ("fail", "sampled")
     assert (causes(result), example_inputs(result)) == ({cause}, ["0x01234567"])
     assert text in result["diagnosis"][0]["text"]

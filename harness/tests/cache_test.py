@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from fixtures import CONVERTERS, read_report
+from driver import CONVERTERS, read_report
 
 CODE = "half_to_e5m2(x) ^ (x == WRONG)"
 
@@ -55,7 +55,10 @@ def test_a_new_header_is_found_first(castcheck, verdict, shadow, early_exists):
 
 
 def test_an_optional_header_appears(castcheck, verdict):
-    castcheck.write("late/inner.h", "#if __has_include(<new.h>)\n#define WRONG 1\n#else\n#define WRONG -1\n#endif\n")  # noqa: E501
+    castcheck.write(
+        "late/inner.h",
+        "#if __has_include(<new.h>)\n#define WRONG 1\n#else\n#define WRONG -1\n#endif\n",
+    )
     assert verdict() == "pass"
     castcheck.write("late/new.h", "")
     assert verdict() == "fail"
@@ -68,7 +71,9 @@ def test_a_flag_a_response_file_or_a_variable_changes(castcheck, verdict):
         castcheck.write("flags", f"-DWRONG={value}")
         assert verdict("@flags") == expected
     for value, expected in [(-1, "pass"), (1, "fail")]:
-        castcheck.env["CPATH"] = str(castcheck.write(f"{value}/inner.h", f"#define WRONG {value}").parent)  # noqa: E501
+        castcheck.env["CPATH"] = str(
+            castcheck.write(f"{value}/inner.h", f"#define WRONG {value}").parent
+        )
         assert verdict() == expected
 
 

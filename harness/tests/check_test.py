@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from fixtures import ALL_FLOATS, CONVERTERS, causes, example_inputs
+from driver import ALL_FLOATS, CONVERTERS, causes, example_inputs
 
 LOOP = "for (size_t i = 0; i < n; ++i)"
 
@@ -28,9 +28,9 @@ def test_truncation(castcheck):
     assert result["classes"]["nan"]["mismatches"] == 131_070
     example = result["examples"][0]
     assert (example["input"], example["got"], example["want"]) == ("0x7f800001", "0x7f80", "nan")
-    assert castcheck.check("bits(x) >> 16", "f32 bf16", "--round", "toward-zero")[
-        "mismatches"
-    ] == (131_070)
+    assert castcheck.check("bits(x) >> 16", "f32 bf16", "--round", "toward-zero")["mismatches"] == (
+        131_070
+    )
 
 
 @pytest.mark.parametrize("wrong", ["0x00000000", "0x3f9d70a4", "0x40400fff", "0xffffffff"])
@@ -117,10 +117,14 @@ def test_a_custom_format(castcheck):
 @pytest.mark.parametrize(
     "code",
     [
-        pytest.param(LOOP + " out[i] = i < (n & ~7) ? to_bf16(in[i]) : bits(in[i]) >> 16", id="tail"),
+        pytest.param(
+            LOOP + " out[i] = i < (n & ~7) ? to_bf16(in[i]) : bits(in[i]) >> 16", id="tail"
+        ),
         pytest.param(LOOP + " out[i] = to_bf16(in[n % 2 && (i ^ 1) < n ? i ^ 1 : i])", id="swap"),
         pytest.param("for (size_t i = 0; i < (n & ~3); ++i) out[i] = to_bf16(in[i])", id="no tail"),
-        pytest.param("for (size_t i = 0; i < (n + 3 & ~3); ++i) out[i] = to_bf16(in[i])", id="over"),
+        pytest.param(
+            "for (size_t i = 0; i < (n + 3 & ~3); ++i) out[i] = to_bf16(in[i])", id="over"
+        ),
         pytest.param(LOOP + " out[i] = to_bf16(in[i]); if (n == 9) out[-1] = 0", id="under"),
         pytest.param(LOOP + " out[i] = to_bf16(in[i]) ^ ((size_t)out % 64 == 6)", id="alignment"),
         pytest.param("for (size_t i = 0; i < (uint16_t)n; ++i) out[i] = to_bf16(in[i])", id="long"),

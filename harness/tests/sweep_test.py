@@ -1,7 +1,7 @@
 """`sweep` and `list` on the real libraries. The counts come from a brute-force reference."""
 
 import pytest
-from fixtures import ALL_FLOATS, BUILD, CONVERTERS, Castcheck, causes, cpu_has
+from driver import ALL_FLOATS, BUILD, CONVERTERS, Castcheck, causes, cpu_has
 
 OLD_C10 = BUILD / "c10-2.10"
 NARROW_C10 = ["f16", "bf16", "e5m2", "e4m3fn", "e4m3fnuz", "e5m2fnuz"]
@@ -34,7 +34,11 @@ def test_the_only_deviations_are_known_ones(survey):
     for name, result in survey[2].items():
         flushes = name in ("x86/f32-bf16-avx512", "clang/f32-bf16") and cpu_has("avx512_bf16")
         misrounds = name in ("c10/f32-e8m0fnu", "c10/bf16-e8m0fnu")
-        loses_infinity = result["subject"] == "llvm" and result["to"] in ("e2m1fn", "e2m3fn", "e3m2fn")
+        loses_infinity = result["subject"] == "llvm" and result["to"] in (
+            "e2m1fn",
+            "e2m3fn",
+            "e3m2fn",
+        )
         if loses_infinity:
             assert result["mismatches"] == result["classes"]["infinity"]["mismatches"], name
         elif result["verdict"] != "skipped":
@@ -134,7 +138,9 @@ def test_one_casts_trouble_does_not_stop_the_others(castcheck):
     ids=range(7),
 )
 def test_bad_manifests(castcheck, old, new, cause):
-    assert cause in castcheck.refusal("sweep", castcheck.write("mine.toml", MANIFEST.replace(old, new)))
+    assert cause in castcheck.refusal(
+        "sweep", castcheck.write("mine.toml", MANIFEST.replace(old, new))
+    )
 
 
 def test_nothing_to_check(castcheck):

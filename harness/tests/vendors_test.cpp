@@ -7,7 +7,8 @@
 namespace castcheck {
 namespace {
 
-void expect_builds(const Gpu& gpu, const std::vector<Cast>& casts, std::string_view device_code_mark) {
+void expect_builds(const Gpu& gpu, const std::vector<Cast>& casts,
+                   std::string_view device_code_mark) {
   const Built probe = build(recipe_for(gpu_configuration(gpu), "#include \"gpu/probe.hpp\"\n", {}));
   EXPECT_EQ(probe.error, "");
 
@@ -20,7 +21,8 @@ void expect_builds(const Gpu& gpu, const std::vector<Cast>& casts, std::string_v
     const Adapter& adapter = adapters.at(0);
     ASSERT_EQ(adapter.built.error, "");
     EXPECT_NE(adapter.built.load(adapter.symbol), nullptr);
-    const std::string binary = read_file(fmt::format("/proc/self/fd/{}", adapter.built.library->number()));
+    const std::string binary =
+        read_file(fmt::format("/proc/self/fd/{}", adapter.built.library->number()));
     EXPECT_NE(binary.find(device_code_mark), std::string::npos);
   }
 }
@@ -28,15 +30,17 @@ void expect_builds(const Gpu& gpu, const std::vector<Cast>& casts, std::string_v
 TEST(Vendors, CudasDeviceCastsBuildForSm90) {
   const Library cuda = find_library(read_manifest(data_folder() / "subjects/cuda.toml"),
                                     {"-I", install_prefix() / "cuda/include"});
-  expect_builds({Vendor::kNvidia, {install_prefix() / "cuda/bin/nvcc"}, "sm_90", ""}, cuda.casts, "sm_90");
+  expect_builds({Vendor::kNvidia, {install_prefix() / "cuda/bin/nvcc"}, "sm_90", ""}, cuda.casts,
+                "sm_90");
 }
 
 TEST(Vendors, HipsHalfBuildsForGfx90a) {
   const Source source{.headers = {"hip/hip_fp16.h"}, .device = Device::kGpu};
-  expect_builds({Vendor::kAmd, {"hipcc"}, "gfx90a", ""},
-                {{.source = source, .code = "__half_as_ushort(__float2half(x))", .from = kF32, .to = kF16},
-                 {.source = source, .code = "__half2float(__ushort_as_half(x))", .from = kF16, .to = kF32}},
-                "amdgcn-amd-amdhsa--gfx90a");
+  expect_builds(
+      {Vendor::kAmd, {"hipcc"}, "gfx90a", ""},
+      {{.source = source, .code = "__half_as_ushort(__float2half(x))", .from = kF32, .to = kF16},
+       {.source = source, .code = "__half2float(__ushort_as_half(x))", .from = kF16, .to = kF32}},
+      "amdgcn-amd-amdhsa--gfx90a");
 }
 
 }  // namespace
