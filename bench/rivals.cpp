@@ -12,7 +12,7 @@
 #include SUBJECT_HEADER
 #else
 using Code = std::uint16_t;
-void convert(const float* in, Code* out, std::size_t n);
+extern "C" void convert(const float* in, Code* out, std::size_t n);
 #endif
 
 namespace {

@@ -12,7 +12,7 @@ constexpr int kSeededFractions = 16;
 
 void sort_distinct(std::vector<std::uint64_t>& numbers) {
   std::ranges::sort(numbers);
-  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
 }
 
 // For 3 bits: 0, 1, 2, 4, 6, 7.

@@ -39,7 +39,8 @@ Real code_value(const Format& format, std::uint64_t code) {
 
 // MPFR's emulation of a format with subnormals and no upper limit.
 Real mpfr_round_to(const Format& to, Real x, mpfr_rnd_t direction) {
-  MPFR_DECL_INIT(rounded, to.fraction_bits + 1);
+  mpfr_t rounded;
+  mpfr_init2(rounded, to.fraction_bits + 1);
   int inexact = mpfr_set_ld(rounded, x, direction);
   const mpfr_exp_t usual = mpfr_get_emin();
   if (to.has_zero) {
@@ -48,7 +49,9 @@ Real mpfr_round_to(const Format& to, Real x, mpfr_rnd_t direction) {
     mpfr_subnormalize(rounded, inexact, direction);
   }
   mpfr_set_emin(usual);
-  return mpfr_get_ld(rounded, MPFR_RNDN);
+  const Real result = mpfr_get_ld(rounded, MPFR_RNDN);
+  mpfr_clear(rounded);
+  return result;
 }
 
 bool has_odd_code(const Format& to, Real value) {

@@ -131,8 +131,8 @@ std::string deviation_table(const Report& report) {
     if (result.verdict == Verdict::kFail) failed.push_back(&result);
   }
   if (failed.empty()) return {};
-  std::ranges::stable_sort(failed, std::greater{}, [](const Result* result) {
-    return std::pair(was_cut_short(*result), result->tally.mismatches());
+  std::ranges::sort(failed, std::greater{}, [](const Result* result) {
+    return std::tuple(was_cut_short(*result), result->tally.mismatches(), result->id);
   });
   std::vector<std::vector<std::string>> rows{
       {"failing cast", "mismatches", "input", "got", "want"}};

@@ -11,9 +11,9 @@ namespace {
 struct Group {
   std::vector<std::size_t> members;  // Indexes of casts.
   std::size_t attempt = 0;           // An index into the source's languages.
-  std::string earlier_error = {};
-  std::vector<Configuration> configurations = {};
-  std::vector<Built> builds = {};
+  std::string earlier_error;
+  std::vector<Configuration> configurations;
+  std::vector<Built> builds;
 };
 
 class Builder {

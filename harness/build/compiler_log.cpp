@@ -96,27 +96,36 @@ std::vector<std::string> optional_headers(const std::string& path) {
   return names;
 }
 
+// The system's own headers are too many to read, and do not get new neighbours.
+bool is_projects_source(const std::string& file) {
+  const std::string extension = fs::path(file).extension().string();
+  return !file.starts_with("/usr/") &&
+         (extension.starts_with(".h") || extension.starts_with(".c") ||
+          extension.starts_with(".in"));
+}
+
+// The name by which a file was included, if it was found in this folder.
+std::string name_in(const std::string& folder, const std::string& file) {
+  if (file.starts_with(folder)) return file.substr(folder.size());
+  return folder == "./" && !file.starts_with('/') ? file : "";  // Compilers leave "./" out.
+}
+
 void watch_headers(Paths& paths, const Paths& files, const std::vector<std::string>& folders) {
   Paths names;
   Paths includers;  // A quoted #include looks beside its own file first.
   for (const std::string& file : files) {
-    const std::string extension = fs::path(file).extension().string();
-    const bool is_text =
-        extension.starts_with(".h") || extension.starts_with(".c") || extension.starts_with(".in");
-    if (is_text && !file.starts_with("/usr/")) {
-      includers.insert(fs::path(file).parent_path().string());
-      for (const std::string& name : optional_headers(file)) {
-        for (const std::string& folder : folders) watch(paths, folder, name);
-        names.insert(name);
-      }
-    }
+    const bool is_projects = is_projects_source(file);
     for (auto folder = folders.begin(); folder != folders.end(); ++folder) {
-      // Under -I. the compiler leaves the "./" out.
-      const bool is_bare = *folder == "./" && !file.starts_with('/');
-      if (!file.starts_with(*folder) && !is_bare) continue;
-      const std::string name = file.substr(file.starts_with(*folder) ? folder->size() : 0);
+      const std::string name = name_in(*folder, file);
+      if (name.empty()) continue;
       std::for_each(folders.begin(), folder, [&](auto& earlier) { watch(paths, earlier, name); });
-      if (!file.starts_with("/usr/")) names.insert(name);
+      if (is_projects) names.insert(name);
+    }
+    if (!is_projects) continue;
+    includers.insert(fs::path(file).parent_path().string());
+    for (const std::string& name : optional_headers(file)) {
+      for (const std::string& folder : folders) watch(paths, folder, name);
+      names.insert(name);
     }
   }
   for (const std::string& includer : includers) {

@@ -8,6 +8,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace castcheck::HWY_NAMESPACE {
+namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 void fill_vectors(std::uint32_t first, std::uint32_t* words, std::size_t size) {
@@ -65,6 +66,7 @@ std::size_t match_vectors(const std::uint8_t* bytes, std::size_t size, std::uint
   return at;
 }
 
+}  // namespace
 }  // namespace castcheck::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

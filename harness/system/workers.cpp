@@ -14,6 +14,21 @@ namespace {
 using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds kTick{50};
 
+// Stops a worker that has gone too long without a beat.
+struct Watch {
+  std::uint64_t beats = 0;
+  std::chrono::duration<double> silence{};
+  bool hung = false;
+
+  void update(Child& child, std::uint64_t beats_now, Clock::duration elapsed, double timeout) {
+    silence += elapsed;
+    if (std::exchange(beats, beats_now) != beats_now) silence = {};
+    if (child.status() || silence.count() <= timeout) return;
+    hung = true;
+    child.stop();
+  }
+};
+
 std::string describe_end(const Child& child) {
   const int status = child.status().value_or(0);
   std::string text = fmt::format("exited with status {}", WEXITSTATUS(status));
@@ -62,11 +77,6 @@ std::optional<Failure> WorkerPool::run(std::uint64_t units,
     children.push_back(Child::fork([&] { work(worker, body); }));
   }
 
-  struct Watch {
-    std::uint64_t beats = 0;
-    std::chrono::duration<double> silence{};
-    bool hung = false;
-  };
   std::vector<Watch> watches(workers.size());
   const auto is_running = [](const Child& child) { return !child.status(); };
   for (auto last = Clock::now(); std::ranges::any_of(children, is_running);) {
@@ -76,14 +86,7 @@ std::optional<Failure> WorkerPool::run(std::uint64_t units,
     const auto elapsed = std::min<Clock::duration>(now - std::exchange(last, now), 2 * kTick);
     for (const Worker& worker : workers) {
       Child& child = children[worker.index_];
-      Watch& watch = watches[worker.index_];
-      const std::uint64_t beats = worker.beats_;
-      watch.silence += elapsed;
-      if (std::exchange(watch.beats, beats) != beats) watch.silence = {};
-      if (is_running(child) && watch.silence.count() > timeout_seconds) {
-        watch.hung = true;
-        child.stop();
-      }
+      watches[worker.index_].update(child, worker.beats_, elapsed, timeout_seconds);
       if (!is_running(child) && worker.state_ != Worker::State::kDone) next_unit[0] = units;
     }
     if (on_progress) {

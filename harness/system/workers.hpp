@@ -23,7 +23,7 @@ class alignas(64) Worker {
   }
 
  private:
-  friend class WorkerPool;
+  friend struct WorkerPool;
   enum class State : std::uint8_t { kRunning, kDone, kThrew, kError };
 
   unsigned index_;
@@ -47,7 +47,7 @@ struct Failure {
 struct WorkerPool {
   unsigned jobs = 1;
   double timeout_seconds = 0;  // Without a beat.
-  std::function<void(double)> on_progress = {};
+  std::function<void(double)> on_progress;
 
   // Calls `body` once in each worker. After a failure no more units start, and the failure in the
   // lowest unit is returned. An Error that `body` throws is thrown here.

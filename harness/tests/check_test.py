@@ -197,7 +197,7 @@ def test_static_functions_in_c(castcheck, name, compiler):
           uint8_t* class = result;
           for (size_t i = 0; i < n; ++i) class[i] = half_to_e5m2(in[i]);
         }
-        static float widen(uint16_t x) { return (union { uint32_t u; float f; }){(uint32_t)x << 16}.f; }
+        static float widen(uint32_t x) { return (union { uint32_t u; float f; }){x << 16}.f; }
         """,
     )
     assert castcheck.check("new(in, out, n)", "f16 e5m2", file=file)["verdict"] == "pass"

@@ -84,7 +84,7 @@ class Castcheck:
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
     def arguments(self, code, cast="f32 bf16", *options, source="", file=None):
-        """`code` is an array call if it speaks of `out`. Without `file`, `source` is the subject."""
+        """`code` is an array call if it has `out`. Without `file`, `source` is the subject."""
         file = file or self.write("subject.hpp", CONVERTERS + source)
         kind = "--array" if "out" in code else "--expr"
         source_format, target = cast.split()
