@@ -20,6 +20,9 @@ namespace {
 constexpr std::size_t kChunk = 4096;
 constexpr std::uint64_t kAllFloats = std::uint64_t{1} << 32;
 
+// The call can be neither dropped nor inlined; inlined, g++ 12 makes the F16C loop slower.
+auto* const volatile opaque_convert = convert;
+
 // Fills a buffer with inputs, converts it, and lets `judge` look, for every `stride`th chunk.
 template <class Judge>
 std::uint64_t sweep(std::uint64_t stride, Judge judge) {
@@ -35,9 +38,7 @@ std::uint64_t sweep(std::uint64_t stride, Judge judge) {
   for (std::uint64_t first = 0; first < kAllFloats; first += stride * kChunk) {
     auto bits = static_cast<std::uint32_t>(first);
     for (float& x : in) x = std::bit_cast<float>(bits++);
-    asm volatile("" : : "r"(in.data()), "r"(out.data()) : "memory");
-    convert(in.data(), out.data(), kChunk);
-    asm volatile("" : : "r"(out.data()) : "memory");
+    opaque_convert(in.data(), out.data(), kChunk);
     mismatches += judge(in, out);
   }
   return mismatches;
