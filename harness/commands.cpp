@@ -60,7 +60,7 @@ std::vector<Manifest> select_manifests(const std::vector<std::string>& names) {
   std::vector<Manifest> selected;
   for (const std::string& name : names) {
     const auto match = std::ranges::find(known, lower_case(name), &Manifest::name);
-    if (match == known.end() && !name.ends_with(".toml")) {
+    if (match == known.end() && !lower_case(name).ends_with(".toml")) {
       std::vector<std::string> choices;
       std::ranges::transform(known, std::back_inserter(choices), &Manifest::name);
       throw Error("unknown library '{}'; choose from {}, or give the path of a .toml manifest",

@@ -56,7 +56,7 @@ std::vector<Configuration> cpu_configurations(const Source& source, Language lan
   const std::string standard = language == Language::kC ? "-std=gnu17" : "-std=gnu++20";
   if (has_flag(source.flags, "-O")) return {{"user", compiler, language, {standard}}};
   Words native{standard, "-O3"};
-  // GCC spells `native` out as -m flags, which a later -march would not take back.
+  
   if (!has_flag(source.flags, "-march=")) native.emplace_back("-march=native");
   return {{"native", compiler, language, native},
           {"portable", compiler, language, {standard, "-O2"}}};
