@@ -13,6 +13,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     $<$<BOOL:${CASTCHECK_WERROR}>:-Werror>)
+# Without it the program gets its own copies of std::cout and the like, which a deeply bound
+# adapter would miss.
+add_compile_options(-fPIC)
 add_compile_definitions(CASTCHECK_VERSION="${PROJECT_VERSION}")
 include_directories("${PROJECT_SOURCE_DIR}")
 
@@ -39,6 +42,7 @@ add_library(castcheck_harness STATIC
   harness/build/cache.cpp
   harness/build/compiler_log.cpp
   harness/build/find_gpu.cpp
+  harness/build/flags.cpp
   harness/build/toolchain.cpp
   harness/commands.cpp
   harness/engine/caller.cpp

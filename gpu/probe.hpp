@@ -14,8 +14,10 @@ extern "C" __attribute__((visibility("default"))) void castcheck_probe(
                 status == hipSuccess ? device.name : hipGetErrorString(status));
   if (status != hipSuccess) return;
 #ifdef __NVCC__
-  std::snprintf(info->architecture, sizeof info->architecture, "sm_%d%d", device.major,
-                device.minor);
+  // From sm_100 on, CUDA's headers use the fp6, fp4 and e8m0 instructions only for a suffixed
+  // target.
+  std::snprintf(info->architecture, sizeof info->architecture, "sm_%d%d%s", device.major,
+                device.minor, device.major >= 10 ? "a" : "");
 #else
   std::snprintf(info->architecture, sizeof info->architecture, "%s", device.gcnArchName);
 #endif

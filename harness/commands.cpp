@@ -101,7 +101,7 @@ ExitStatus check_command(const Arguments& arguments) {
   }
   const Report report{.libraries = {}, .results = run_casts({&cast, 1}, arguments.run)};
   const Result& result = report.results.front();
-  // The report is written even now, so that an earlier pass does not stay in its place.
+  // A subject that no longer builds gets a report too, in place of its earlier pass.
   deliver(arguments, report, was_checked(result) ? describe_result(result) : "");
   if (!was_checked(result)) throw Error("{}", describe_result(result));
   return result.verdict == Verdict::kPass ? ExitStatus::kPass : ExitStatus::kFinding;

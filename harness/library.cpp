@@ -26,14 +26,8 @@ Words matches(const std::string& folder, const std::string& pattern) {
 
 // Where to look, from the most deliberate choice to the least.
 Words prefixes(const Manifest& manifest, const Words& flags) {
-  Words prefixes;
-  for (std::size_t i = 0; i < flags.size(); ++i) {
-    if ((flags[i] == "-I" || flags[i] == "-isystem") && i + 1 < flags.size()) {
-      prefixes.push_back(flags[++i]);
-    } else if (flags[i].starts_with("-I") && flags[i].size() > 2) {
-      prefixes.push_back(flags[i].substr(2));
-    }
-  }
+  Words prefixes = values_of(flags, "-I");
+  std::ranges::copy(values_of(flags, "-isystem"), std::back_inserter(prefixes));
   Words variables{"CASTCHECK_PATH",    "CPATH",       "CPLUS_INCLUDE_PATH",
                   "CMAKE_PREFIX_PATH", "VIRTUAL_ENV", "CONDA_PREFIX"};
   variables.insert(variables.begin() + 1, manifest.variables.begin(), manifest.variables.end());

@@ -6,6 +6,8 @@
 #include <regex>
 #include <set>
 
+#include "harness/build/flags.hpp"
+
 namespace castcheck {
 namespace {
 
@@ -115,7 +117,7 @@ void add_casts(Manifest& manifest, const Table& table, const fs::path& folder) {
   cast.note = table.text("note");
   if (const std::string file = table.text("file"); !file.empty()) cast.source.file = folder / file;
   cast.source.headers = table.list("headers");
-  cast.source.flags = table.list("flags");
+  cast.source.flags = relative_to(folder, table.list("flags"));
   cast.source.vendor = table.choice("vendor", kVendorNames);
   cast.is_array = !table.text("array").empty();
   cast.condition = table.text("when");

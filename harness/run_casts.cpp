@@ -60,8 +60,10 @@ std::vector<Result> run_casts(std::span<const Cast> casts, const RunOptions& opt
   const auto adapters = build_adapters(runnable, search.gpu, options.jobs);
 
   Progress progress(total_weight);
-  const WorkerPool pool{options.jobs, options.timeout_seconds,
-                        [&](double done) { progress.update(done); }};
+  const WorkerPool cpu_pool{options.jobs, options.timeout_seconds,
+                            [&](double done) { progress.update(done); }};
+  // A GPU is not shared out: each worker would make a context of its own.
+  const WorkerPool gpu_pool{1, options.timeout_seconds, cpu_pool.on_progress, kGpuStartupSeconds};
   std::vector<Result> results;
   auto next_adapters = adapters.begin();
   for (const Cast& cast : casts) {
@@ -72,8 +74,9 @@ std::vector<Result> run_casts(std::span<const Cast> casts, const RunOptions& opt
       continue;
     }
     progress.start(cast.id(), weight(cast, options));
-    Result& result = results.emplace_back(
-        check_cast(cast, *next_adapters++, planned_coverage(cast, options), pool));
+    Result& result =
+        results.emplace_back(check_cast(cast, *next_adapters++, planned_coverage(cast, options),
+                                        cast.source.device == Device::kGpu ? gpu_pool : cpu_pool));
     result.device_name =
         search.gpu && result.device == Device::kGpu ? search.gpu->name : cpu_name();
     if (result.coverage == Coverage::kDirected &&

@@ -1,8 +1,6 @@
-/* What a built adapter offers to castcheck. This is C, because an adapter may be. */
+/* What a built adapter offers to castcheck. This is C, because an adapter may be. It includes
+ * nothing, because a subject's C file may have to define feature macros before any header. */
 #pragma once
-
-#include <stddef.h>
-#include <stdint.h>
 
 /* NOLINTBEGIN(modernize-*, performance-enum-size, readability-identifier-naming) */
 
@@ -18,7 +16,7 @@ enum castcheck_kind {
   CASTCHECK_OPAQUE /* any other trivially copyable type */
 };
 
-typedef void castcheck_convert(void* in, void* out, size_t n);
+typedef void castcheck_convert(void* in, void* out, __SIZE_TYPE__ n);
 
 struct castcheck_entry {
   int (*result_type)(void);
@@ -26,7 +24,7 @@ struct castcheck_entry {
   /* Null on a GPU. Calls the subject once for each input, never inlined. */
   castcheck_convert* convert_singly;
   /* May be null. Converts the CASTCHECK_CHUNK codes from `first` on, with no input array. */
-  void (*enumerate)(uint32_t first, void* out);
+  void (*enumerate)(__UINT32_TYPE__ first, void* out);
   /* Null on the CPU; else a castcheck::gpu::Kernels. */
   const void* kernels;
 };

@@ -1,5 +1,6 @@
 /* The loops around a subject, in the common part of C and C++. Every adapter compiles this file, so
- * it includes next to nothing. Each macro takes a prefix `P` for the names of one cast.
+ * it includes next to nothing. It comes before the subject's files, out of reach of their macros.
+ * Each macro takes a prefix `P` for the names of one cast.
  *
  * For an expression, the adapter defines
  *   int  P##type(Input x)                       its result's type, without running it
@@ -9,19 +10,16 @@
 #pragma once
 #pragma GCC system_header
 
-#include <string.h>
-
 #include "harness/adapter/abi.h"
 
 #ifdef __cplusplus
 #include <cstdint>
-#include <cstring>
 #include <type_traits>
 
 template <class Result>
 struct castcheck_type {
   using T = typename std::remove_cv<typename std::remove_reference<Result>::type>::type;
-  static constexpr int value =
+  static constexpr int castcheck_value =
       sizeof(T) +
       CASTCHECK_KIND_SCALE *
           (std::is_same<T, bool>::value || std::is_pointer<T>::value          ? CASTCHECK_UNUSABLE
@@ -30,8 +28,7 @@ struct castcheck_type {
            : std::is_trivially_copyable<T>::value && !std::is_array<T>::value ? CASTCHECK_OPAQUE
                                                                               : CASTCHECK_UNUSABLE);
 };
-#define CASTCHECK_TYPE(T) castcheck_type<T>::value
-#define CASTCHECK_TYPEOF decltype
+#define CASTCHECK_TYPE(T) castcheck_type<T>::castcheck_value
 #define CASTCHECK_AUTO auto
 #define CASTCHECK_LINKAGE extern "C"
 #else
@@ -45,7 +42,6 @@ struct castcheck_type {
                                 : CASTCHECK_CLASS(T) == 8 && sizeof(T) >= sizeof(float)           \
                                     ? CASTCHECK_VALUE                                             \
                                     : CASTCHECK_OPAQUE))
-#define CASTCHECK_TYPEOF __typeof__
 #define CASTCHECK_AUTO __auto_type
 #define CASTCHECK_LINKAGE
 #endif

@@ -12,30 +12,28 @@ constexpr std::string_view kPrelude = R"(#include <stddef.h>
 #endif
 )";
 
+// Before C++20 a lambda cannot stand in an unevaluated expression, but it can in a function.
 constexpr std::string_view kExpression = R"(
+#if defined(__cplusplus) && __cplusplus >= 201402L
+{device}static inline auto {prefix}typed({input} x) {{ return ({code}); }}
+#endif
 {device}static inline int {prefix}type({input} x) {{
-  typedef CASTCHECK_TYPEOF((
-#line 1 "--expr"
-{code}
-  )) castcheck_result;
+#if defined(__cplusplus) && __cplusplus >= 201402L
+  typedef decltype({prefix}typed(x)) castcheck_result;
+#else
+  typedef __typeof__(({code})) castcheck_result;
+#endif
   return CASTCHECK_TYPE(castcheck_result);
 }}
 {device}static inline __attribute__((always_inline)) void {prefix}one({input} x, char* castcheck_out, size_t castcheck_i) {{
-  CASTCHECK_AUTO castcheck_result = (
-#line 1 "--expr"
-{code}
-  );
+  CASTCHECK_AUTO castcheck_result = ({code});
   __builtin_memcpy(castcheck_out + castcheck_i * sizeof castcheck_result, (const void*)&castcheck_result, sizeof castcheck_result);
 }}
 {macro}({prefix}, {input}, {word})
 )";
 
 constexpr std::string_view kArray = R"(
-static void {prefix}array({input}* in, {output}* out, size_t n) {{
-#line 1 "--array"
-{code}
-  ;
-}}
+static void {prefix}array({input}* in, {output}* out, size_t n) {{ {code}; }}
 CASTCHECK_ARRAY({prefix}, {input}, {output})
 )";
 
@@ -53,7 +51,9 @@ std::string prefix(std::size_t index) { return fmt::format("castcheck_{}_", inde
 std::string cast_source(const Cast& cast, std::size_t index) {
   using fmt::arg;
   // People end an expression with a semicolon from habit.
-  const std::string code = cast.code.substr(0, cast.code.find_last_not_of("; \t\r\n") + 1);
+  const std::string code = fmt::format(
+      "\n#line 1 \"{}\"\n{}\n#line 1 \"the adapter\"\n", cast.is_array ? "--array" : "--expr",
+      cast.code.substr(0, cast.code.find_last_not_of("; \t\r\n") + 1));
   const bool on_gpu = cast.source.device == Device::kGpu;
   if (cast.is_array) {
     if (on_gpu) throw Error("{}: a GPU takes an expression, not an array call", cast.id());
@@ -70,7 +70,7 @@ std::string cast_source(const Cast& cast, std::size_t index) {
 
 std::string adapter_source(std::span<const Cast* const> casts) {
   const Source& source = casts.front()->source;
-  std::string text;
+  std::string text = "#include \"harness/adapter/adapter.h\"\n";
   if (source.device == Device::kGpu) text += "#include \"gpu/launcher.hpp\"\n";
   // A C source file may have to define feature macros before any header.
   if (source.file.extension() != ".c") text += kPrelude;
@@ -84,9 +84,13 @@ std::string adapter_source(std::span<const Cast* const> casts) {
     }
     text += fmt::format("#include \"{}\"\n", source.file.string());
   }
-  text += "#include \"harness/adapter/adapter.h\"\n";
+  text += kPrelude;
   for (std::size_t index = 0; index < casts.size(); ++index) {
     const Cast& cast = *casts[index];
+    // Only on demand: it declares names such as `index` that a subject may have taken.
+    if (cast.code.find("memcpy") != std::string::npos) {
+      text += "#include <string.h>\n#ifdef __cplusplus\n#include <cstring>\n#endif\n";
+    }
     text += fmt::format("#if {}{}#endif\n", cast.condition.empty() ? "1" : cast.condition,
                         cast_source(cast, index));
   }

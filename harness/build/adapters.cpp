@@ -10,9 +10,9 @@ namespace {
 
 struct Group {
   std::vector<std::size_t> members;  // Indexes of casts.
-  std::size_t attempt = 0;           // An index into the source's languages.
+  std::size_t attempt = 0;           // An index into their plans.
   std::string earlier_error;
-  std::vector<Configuration> configurations;
+  Plan plan;
   std::vector<Built> builds;
 };
 
@@ -26,32 +26,32 @@ class Builder {
     while (!groups.empty()) {
       compile(groups, jobs);
       std::vector<Group> retries;
-      for (Group& group : groups) settle(group, retries);
+      for (Group& group : groups) {
+        if (!retry(group, retries)) deliver(group);
+      }
       groups = std::move(retries);
     }
     return std::move(adapters_);
   }
 
  private:
-  const Source& source(const Group& group) const { return casts_[group.members.front()]->source; }
+  const Cast& first(const Group& group) const { return *casts_[group.members.front()]; }
 
   std::vector<Group> group_by_source() const {
     std::vector<Group> groups;
     for (std::size_t i = 0; i < casts_.size(); ++i) {
       auto group = std::ranges::find_if(
-          groups, [&](const Group& one) { return source(one) == casts_[i]->source; });
+          groups, [&](const Group& one) { return first(one).source == casts_[i]->source; });
       if (group == groups.end()) group = groups.emplace(groups.end());
       group->members.push_back(i);
     }
     return groups;
   }
 
-  std::vector<Configuration> configurations(const Group& group) const {
-    const Source& from = source(group);
-    if (from.device == Device::kCpu)
-      return cpu_configurations(from, languages_of(from)[group.attempt]);
+  std::vector<Plan> plans(const Group& group) const {
+    if (first(group).source.device == Device::kCpu) return cpu_plans(first(group));
     if (!gpu_) throw Error("no GPU to build for");
-    return {gpu_configuration(*gpu_)};
+    return {{gpu_configuration(*gpu_)}};
   }
 
   void compile(std::vector<Group>& groups, unsigned jobs) const {
@@ -61,10 +61,10 @@ class Builder {
       members.reserve(group.members.size());
       for (const std::size_t member : group.members) members.push_back(casts_[member]);
       const std::string text = adapter_source(members);
-      group.configurations = configurations(group);
-      group.builds.resize(group.configurations.size());
-      for (std::size_t i = 0; i < group.builds.size(); ++i) {
-        tasks.emplace_back(recipe_for(group.configurations[i], text, source(group).flags),
+      group.plan = plans(group)[group.attempt];
+      group.builds.resize(group.plan.size());
+      for (std::size_t i = 0; i < group.plan.size(); ++i) {
+        tasks.emplace_back(recipe_for(group.plan[i], text, first(group).source.flags),
                            &group.builds[i]);
       }
     }
@@ -72,30 +72,36 @@ class Builder {
                  [&](std::size_t i) { *tasks[i].second = build(tasks[i].first); });
   }
 
-  void settle(Group& group, std::vector<Group>& retries) {
-    const auto failed = [](const Built& built) { return !built.library; };
-    if (group.members.size() > 1 && std::ranges::any_of(group.builds, failed)) {
+  // Queues the next plan, or else each cast alone. False if there is nothing more to try.
+  bool retry(Group& group, std::vector<Group>& retries) const {
+    Built& main = group.builds.front();
+    if (!main.library && group.attempt + 1 < plans(group).size()) {
+      retries.push_back({group.members, group.attempt + 1, main.error});
+      return true;
+    }
+    for (std::size_t i = 0; group.members.size() > 1 && i < group.plan.size(); ++i) {
+      if (group.builds[i].library || group.plan[i].is_guess) continue;
       for (const std::size_t member : group.members) retries.push_back({{member}});
-      return;
+      return true;
     }
-    if (Built& main = group.builds.front(); failed(main)) {
-      if (source(group).device == Device::kCpu &&
-          group.attempt + 1 < languages_of(source(group)).size()) {
-        retries.push_back({group.members, group.attempt + 1, main.error});
-        return;
-      }
-      if (group.attempt > 0 && main.error != group.earlier_error) {
-        main.error = fmt::format("as C++: {}\n  as C: {}", group.earlier_error, main.error);
-      }
+    const bool tried_both = group.attempt > 0 && group.plan.front().language == Language::kC;
+    if (!main.library && tried_both && main.error != group.earlier_error) {
+      main.error = fmt::format("as C++: {}\n  as C: {}", group.earlier_error, main.error);
     }
-    for (std::size_t i = 0; i < group.builds.size(); ++i) {
-      const Configuration& configuration = group.configurations[i];
+    return false;
+  }
+
+  void deliver(const Group& group) {
+    for (std::size_t i = 0; i < group.plan.size(); ++i) {
+      const Configuration& configuration = group.plan[i];
+      if (configuration.is_guess && !group.builds[i].library) continue;
       BuildInfo info{.name = configuration.name,
                      .compiler = fmt::format("{}", fmt::join(configuration.compiler, " ")),
                      .compiler_version = group.builds[i].compiler_version,
                      .flags = configuration.defaults,
                      .unavailable = group.builds[i].error};
-      std::ranges::copy(source(group).flags, std::back_inserter(info.flags));
+      if (configuration.language == Language::kC) info.flags.insert(info.flags.begin(), "-xc");
+      std::ranges::copy(adapter_flags(first(group).source.flags), std::back_inserter(info.flags));
       for (std::size_t k = 0; k < group.members.size(); ++k) {
         adapters_[group.members[k]].push_back({info, group.builds[i], entry_symbol(k)});
       }

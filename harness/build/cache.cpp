@@ -20,6 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 using Json = nlohmann::json;
 using Time = std::chrono::nanoseconds;
+using Words = std::vector<std::string>;
 
 // Some file systems keep time this coarsely, so younger files are also told apart by content.
 constexpr Time kCoarsestTimestamp = 2s;
@@ -47,7 +48,7 @@ struct Stamp {
 Stamp stamp(const std::string& path) {
   struct stat file{};
   if (stat(path.c_str(), &file) != 0) return {};
-  if (!S_ISREG(file.st_mode)) return {"not a file"};
+  if (!S_ISREG(file.st_mode)) return {fs::canonical(path)};  // A link to a folder can be moved.
   const Time changed = std::chrono::seconds(file.st_ctim.tv_sec) + Time(file.st_ctim.tv_nsec);
   return {
       fmt::format("{}:{}:{}:{}", file.st_ino, file.st_size, file.st_mtim.tv_sec, changed.count()),
@@ -59,6 +60,7 @@ std::string key_of(const Recipe& recipe) {
   for (const auto* words : {&recipe.compiler, &recipe.before, &recipe.after}) {
     for (const std::string& word : *words) key += word + '\0';
   }
+  for (const Words& object : recipe.objects) key += fmt::format("{}\n", fmt::join(object, "\n"));
   for (const char* name :
        {"PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH",
         "LD_RUN_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "CCC_OVERRIDE_OPTIONS", "ROCM_PATH",
@@ -77,6 +79,19 @@ std::set<std::string> named_files(const Recipe& recipe) {
     if (!word.starts_with('-')) files.insert(word.substr(word.starts_with('@') ? 1 : 0));
   }
   return files;
+}
+
+std::string version_banner(Words compiler) {
+  compiler.emplace_back("--version");
+  return run_command(compiler).output;
+}
+
+std::string version_line(const std::string& banner) {
+  static const std::regex kNumber(R"(\d\.\d)");
+  for (const std::string& line : split(banner, '\n')) {
+    if (std::regex_search(line, kNumber)) return line;
+  }
+  return "unknown";
 }
 
 // One build's folder, locked for as long as this lives.
@@ -118,23 +133,14 @@ class Entry {
   }
 
   Built rebuild() const {
-    const fs::path scratch = folder_ / "scratch";
-    const fs::path source = folder_ / "adapter.cpp";
-    for (const fs::path& old : {record_path(), library_path(), scratch}) fs::remove_all(old);
-    fs::create_directory(scratch);
-    write_file(source, recipe_.source);
-
-    std::vector<std::string> command = recipe_.compiler;
-    command.insert(command.end(), recipe_.before.begin(), recipe_.before.end());
-    command.push_back(source);
-    command.insert(command.end(), recipe_.after.begin(), recipe_.after.end());
-    command.insert(command.end(), {"-o", library_path()});
+    for (const fs::path& old : {record_path(), library_path()}) fs::remove(old);
+    const std::string banner = version_banner(recipe_.compiler);
     const Time started = std::chrono::system_clock::now().time_since_epoch();
-    const auto [succeeded, log] = run_command(command, {"TMPDIR=" + scratch.string()});
-    fs::remove_all(scratch);
+    const auto [succeeded, log] =
+        compile(banner.find("Free Software Foundation") != std::string::npos);
 
-    Built built = open(compiler_version(recipe_.compiler), succeeded ? "" : first_error(log));
-    const std::set<std::string> paths = deciding_paths(log);
+    Built built = open(version_line(banner), succeeded ? "" : first_error(log));
+    const auto paths = deciding_paths(log);
     // Without its list of files, or after trouble such as a full disk, a build must be tried again.
     static const std::regex kSourceFault(R"(:\d+:\d+: error: |undefined reference)");
     const bool lists_files = paths.contains(data_folder() / "include/harness/adapter/abi.h");
@@ -145,6 +151,34 @@ class Entry {
   }
 
  private:
+  CommandResult compile(bool is_gcc) const {
+    const fs::path scratch = folder_ / "scratch";
+    fs::remove_all(scratch);
+    fs::create_directory(scratch);
+    CommandResult all{.succeeded = true};
+    const auto run = [&](const Words& arguments, const fs::path& output) {
+      Words command = recipe_.compiler;
+      command.insert(command.end(), arguments.begin(), arguments.end());
+      // GCC would list a system header by where its link leads, and hide a change to the link.
+      if (is_gcc) command.emplace_back("-fno-canonical-system-headers");
+      command.insert(command.end(), {"-o", output});
+      const CommandResult step = run_command(command, {"TMPDIR=" + scratch.string()});
+      all = {all.succeeded && step.succeeded, all.output + step.output};
+    };
+
+    Words arguments = recipe_.before;
+    write_file(arguments.emplace_back(folder_ / "adapter.cpp"), recipe_.source);
+    for (const Words& object : recipe_.objects) {
+      const fs::path path = scratch / fmt::format("{}.o", arguments.size());
+      run(object, path);
+      arguments.insert(arguments.end(), {"-x", "none", path});
+    }
+    arguments.insert(arguments.end(), recipe_.after.begin(), recipe_.after.end());
+    if (all.succeeded) run(arguments, library_path());
+    fs::remove_all(scratch);
+    return all;
+  }
+
   fs::path record_path() const { return folder_ / "record.cbor"; }
   fs::path library_path() const { return folder_ / "adapter.so"; }
 
@@ -185,7 +219,9 @@ class Entry {
 }  // namespace
 
 void* Built::load(const std::string& symbol) const {
-  void* handle = dlopen(fmt::format("/proc/self/fd/{}", library->number()).c_str(), RTLD_NOW);
+  // Deep binding: a library that the subject links wins over those that castcheck has loaded.
+  void* handle =
+      dlopen(fmt::format("/proc/self/fd/{}", library->number()).c_str(), RTLD_NOW | RTLD_DEEPBIND);
   if (handle == nullptr) throw Error("cannot load the built subject: {}", dlerror());
   return dlsym(handle, symbol.c_str());
 }
@@ -196,13 +232,8 @@ Built build(const Recipe& recipe) {
   return built ? *std::move(built) : entry.rebuild();
 }
 
-std::string compiler_version(std::vector<std::string> compiler) {
-  static const std::regex kNumber(R"(\d\.\d)");
-  compiler.emplace_back("--version");
-  for (const std::string& line : split(run_command(compiler).output, '\n')) {
-    if (std::regex_search(line, kNumber)) return line;
-  }
-  return "unknown";
+std::string compiler_version(const Words& compiler) {
+  return version_line(version_banner(compiler));
 }
 
 }  // namespace castcheck

@@ -10,11 +10,12 @@
 
 namespace castcheck {
 
-// The command is: compiler, `before`, the source, `after`, and the output.
+// The command is: compiler, `before`, the source, the objects, `after`, and the output.
 struct Recipe {
   std::vector<std::string> compiler;
   std::vector<std::string> before;
   std::string source;
+  std::vector<std::vector<std::string>> objects;  // The arguments that compile each.
   std::vector<std::string> after;
 };
 
@@ -31,6 +32,6 @@ struct Built {
 Built build(const Recipe& recipe);
 
 // The first line of `--version` that has a version number.
-std::string compiler_version(std::vector<std::string> compiler);
+std::string compiler_version(const std::vector<std::string>& compiler);
 
 }  // namespace castcheck

@@ -1,6 +1,8 @@
 #include "harness/build/compiler_log.hpp"
 
 #include <algorithm>
+#include <fstream>
+#include <map>
 #include <vector>
 
 #include "harness/system/files.hpp"
@@ -10,6 +12,7 @@ namespace castcheck {
 namespace {
 
 using Paths = std::set<std::string>;
+using Sources = std::map<std::string, std::string>;  // Text, by path.
 
 bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
@@ -83,10 +86,25 @@ void watch(Paths& paths, const std::string& folder, const fs::path& name) {
   paths.insert(path.string());
 }
 
-// The headers that a file asks for with __has_include.
-std::vector<std::string> optional_headers(const std::string& path) {
+// The text of each file that is neither binary nor the system's. The system's own headers are too
+// many to read, and do not get new neighbours.
+Sources project_sources(const Paths& files) {
+  Sources sources;
+  for (const std::string& file : files) {
+    if (file.starts_with("/usr/include/") || file.starts_with("/usr/lib") ||
+        file.starts_with("/usr/bin/")) {
+      continue;
+    }
+    std::string start(4, ' ');
+    std::ifstream(file).read(start.data(), 4);
+    if (start != "\177ELF" && start != "!<ar") sources[file] = read_file(file);
+  }
+  return sources;
+}
+
+// The headers that a source asks for with __has_include.
+std::vector<std::string> optional_headers(const std::string& text) {
   constexpr std::string_view kProbe = "__has_include";
-  const std::string text = read_file(path);
   std::vector<std::string> names;
   for (std::size_t at = 0; (at = text.find(kProbe, at)) != std::string::npos;) {
     at = text.find_first_not_of(" \t(", at + kProbe.size());
@@ -96,34 +114,28 @@ std::vector<std::string> optional_headers(const std::string& path) {
   return names;
 }
 
-// The system's own headers are too many to read, and do not get new neighbours.
-bool is_projects_source(const std::string& file) {
-  const std::string extension = fs::path(file).extension().string();
-  return !file.starts_with("/usr/") &&
-         (extension.starts_with(".h") || extension.starts_with(".c") ||
-          extension.starts_with(".in"));
-}
-
 // The name by which a file was included, if it was found in this folder.
 std::string name_in(const std::string& folder, const std::string& file) {
   if (file.starts_with(folder)) return file.substr(folder.size());
   return folder == "./" && !file.starts_with('/') ? file : "";  // Compilers leave "./" out.
 }
 
-void watch_headers(Paths& paths, const Paths& files, const std::vector<std::string>& folders) {
+void watch_headers(Paths& paths, const Paths& files, const Sources& sources,
+                   const std::vector<std::string>& folders) {
+  paths.insert(folders.begin(), folders.end());
   Paths names;
-  Paths includers;  // A quoted #include looks beside its own file first.
   for (const std::string& file : files) {
-    const bool is_projects = is_projects_source(file);
     for (auto folder = folders.begin(); folder != folders.end(); ++folder) {
       const std::string name = name_in(*folder, file);
       if (name.empty()) continue;
       std::for_each(folders.begin(), folder, [&](auto& earlier) { watch(paths, earlier, name); });
-      if (is_projects) names.insert(name);
+      if (sources.contains(file)) names.insert(name);
     }
-    if (!is_projects) continue;
+  }
+  Paths includers;  // A quoted #include looks beside its own file first.
+  for (const auto& [file, text] : sources) {
     includers.insert(fs::path(file).parent_path().string());
-    for (const std::string& name : optional_headers(file)) {
+    for (const std::string& name : optional_headers(text)) {
       for (const std::string& folder : folders) watch(paths, folder, name);
       names.insert(name);
     }
@@ -152,8 +164,13 @@ Paths deciding_paths(const std::string& log) {
   const Paths words = mentions(lines);
   Paths files;
   std::ranges::copy_if(words, std::inserter(files, files.end()), is_file);
+  const Sources sources = project_sources(files);
+  for (const auto& [file, text] : sources) {
+    // The assembler does not say what it read.
+    if (contains(text, ".incbin ") || contains(text, ".include ")) return {};
+  }
   Paths paths = files;
-  watch_headers(paths, files, include_folders(lines, paths));
+  watch_headers(paths, files, sources, include_folders(lines, paths));
   watch_libraries(paths, words);
   return paths;
 }

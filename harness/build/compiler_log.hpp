@@ -7,7 +7,7 @@
 namespace castcheck {
 
 // Every path that decided the build: the files it read, the programs it ran, and the places where a
-// new header or library would now be found first.
+// new header or library would now be found first. Empty if that cannot be known.
 std::set<std::string> deciding_paths(const std::string& log);
 
 std::string first_error(const std::string& log);

@@ -9,8 +9,6 @@
 namespace castcheck {
 namespace {
 
-constexpr double kProbeSeconds = 120;
-
 struct Platform {
   Vendor vendor;
   const char* variable;
@@ -36,7 +34,7 @@ Gpu probe(const Platform& platform) {
   if (!built.library) throw Error("{} does not work: {}", platform.compiler, built.error);
 
   const SharedArray<gpu::DeviceInfo> info(1);
-  const auto failure = WorkerPool{.timeout_seconds = kProbeSeconds}.run(1, [&](Worker&) {
+  const auto failure = WorkerPool{.timeout_seconds = kGpuStartupSeconds}.run(1, [&](Worker&) {
     reinterpret_cast<void (*)(gpu::DeviceInfo*)>(built.load("castcheck_probe"))(info.data());
   });
   if (failure) throw Error("the runtime of {} {}", platform.compiler, failure->text);

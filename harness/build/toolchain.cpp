@@ -5,110 +5,153 @@
 namespace castcheck {
 namespace {
 
-using Words = std::vector<std::string>;
-
-bool has_flag(const Words& flags, std::string_view start) {
-  return std::ranges::any_of(flags,
-                             [&](const std::string& flag) { return flag.starts_with(start); });
+void append(Flags& flags, const Flags& more) {
+  flags.insert(flags.end(), more.begin(), more.end());
 }
 
-bool asks_for_c(const Words& flags) {
-  return (has_flag(flags, "-std=") && !has_flag(flags, "-std=c++") &&
-          !has_flag(flags, "-std=gnu++")) ||
-         has_flag(flags, "-xc") != has_flag(flags, "-xc++");
+bool is_cpp_standard(const std::string& flag) {
+  return flag.starts_with("-std=c++") || flag.starts_with("-std=gnu++");
 }
 
-// A library that the linker finds in a folder must also be found there when the adapter is loaded.
-Words library_folders(const Words& flags) {
-  Words folders;
-  for (std::size_t i = 0; i < flags.size(); ++i) {
-    const std::string& flag = flags[i];
-    if (flag == "-L" && i + 1 < flags.size()) {
-      folders.push_back(fs::absolute(flags[++i]));
-    } else if (flag.starts_with("-L") && flag.size() > 2) {
-      folders.push_back(fs::absolute(flag.substr(2)));
-    } else if (!flag.starts_with('-') && flag.find(".so") != std::string::npos) {
+// Empty for a .h file that nothing else decides.
+std::optional<Language> language_of(const Cast& cast) {
+  const Flags& flags = cast.source.flags;
+  if (const Flags named = values_of(flags, "-x"); !named.empty()) {
+    return named.back() == "c" ? Language::kC : Language::kCpp;
+  }
+  if (has_flag(flags, "-std=")) {
+    return std::ranges::any_of(flags, is_cpp_standard) ? Language::kCpp : Language::kC;
+  }
+  const fs::path extension = cast.source.file.extension();
+  if (extension == ".c") return Language::kC;
+  if (extension == ".h" && cast.code.find("::") == std::string::npos) return std::nullopt;
+  return Language::kCpp;
+}
+
+Plan plan_for(const Source& source, Language language, const Flags& standard) {
+  const Flags compiler =
+      source.compiler.empty() ? compiler_command("CXX", "c++") : Flags{source.compiler};
+  const auto configuration = [&](const char* name, const Flags& optimisation) {
+    Configuration one{name, compiler, language, standard};
+    append(one.defaults, optimisation);
+    return one;
+  };
+  if (has_flag(source.flags, "-O")) return {configuration("user", {})};
+  return {
+      configuration("native", has_flag(source.flags, "-march=") ? Flags{"-O3"}
+                                                                : Flags{"-O3", "-march=native"}),
+      configuration("portable", {"-O2"})};
+}
+
+// What every compilation for an adapter needs, ending with the language of the file to follow.
+Flags plumbing(Language language) {
+  const bool is_cuda = language == Language::kCuda;
+  // -v, -MD and -H name what the build depends on, for the cache.
+  Flags flags{"-v", "-MD", "-MF", is_cuda ? "/dev/stdout" : "-"};
+  if (language == Language::kHip) flags.emplace_back("-H");  // -MD leaves out the device side.
+  if (is_cuda) flags.emplace_back("-Xcompiler=-v");
+  // Hidden symbols let the subject be inlined as in a program. With the unused sections dropped,
+  // only what the cast really calls has to link.
+  for (const char* flag :
+       {"-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"}) {
+    flags.push_back(fmt::format("{}{}", is_cuda ? "-Xcompiler=" : "", flag));
+  }
+  // An undeclared function would be handed a double.
+  if (language == Language::kC) flags.emplace_back("-Werror=implicit-function-declaration");
+  static constexpr std::array kLanguageNames{"c++", "c", "hip", "cu"};
+  append(flags, {"-x", kLanguageNames.at(static_cast<std::size_t>(language))});
+  return flags;
+}
+
+// A C++ compiler would take a .c file for C++, in which it can mean something else.
+Flags c_object(const std::string& file, Flags flags) {
+  std::erase_if(flags,
+                [](const std::string& flag) { return is_input(flag) || is_cpp_standard(flag); });
+  append(flags, plumbing(Language::kC));
+  append(flags, {file, "-c"});
+  return flags;
+}
+
+Flags link_flags(const Flags& flags) {
+  // --trace is for the cache. -Bsymbolic: a subject's function that shares its name with one in
+  // libc is still the one called.
+  Flags linker{"--trace", "--gc-sections", "--no-undefined", "-Bsymbolic"};
+  // A library that the linker finds must also be found when the adapter is loaded.
+  Flags folders = values_of(flags, "-L");
+  for (const std::string& flag : flags) {
+    if (is_input(flag) && flag.find(".so") != std::string::npos) {
       folders.push_back(fs::absolute(flag).parent_path());
     }
   }
-  return folders;
+  for (const std::string& folder : folders)
+    linker.push_back(fmt::format("-rpath={}", fs::absolute(folder).string()));
+  Flags passed;
+  for (const std::string& flag : linker) append(passed, {"-Xlinker", flag});
+  // Programs get this object, but clang 19 leaves it out of a shared library.
+  if (flushes_subnormals(flags)) passed.emplace_back("-l:crtfastmath.o");
+  return passed;
 }
 
 }  // namespace
 
-Words compiler_command(const char* variable, const std::string& otherwise) {
+Flags compiler_command(const char* variable, const std::string& otherwise) {
   const std::string chosen = environment(variable);
   if (split(chosen, ' ').empty()) return {otherwise};
-  return find_program(chosen).empty() ? split(chosen, ' ') : Words{chosen};
+  return find_program(chosen).empty() ? split(chosen, ' ') : Flags{chosen};
 }
 
-std::vector<Language> languages_of(const Source& source) {
-  const fs::path extension = source.file.extension();
-  if (asks_for_c(source.flags)) return {Language::kC};
-  if (extension == ".c" && !has_flag(source.flags, "-std=")) return {Language::kC};
-  if (extension == ".h") return {Language::kCpp, Language::kC};
-  return {Language::kCpp};
-}
+std::vector<Plan> cpu_plans(const Cast& cast) {
+  const Source& source = cast.source;
+  const std::optional<Language> language = language_of(cast);
+  const Plan as_c = plan_for(source, Language::kC, {});
+  if (language == Language::kC) return {as_c};
 
-std::vector<Configuration> cpu_configurations(const Source& source, Language language) {
-  const Words compiler =
-      source.compiler.empty() ? compiler_command("CXX", "c++") : Words{source.compiler};
-  const std::string standard = language == Language::kC ? "-std=gnu17" : "-std=gnu++20";
-  if (has_flag(source.flags, "-O")) return {{"user", compiler, language, {standard}}};
-  Words native{standard, "-O3"};
-  
-  if (!has_flag(source.flags, "-march=")) native.emplace_back("-march=native");
-  return {{"native", compiler, language, native},
-          {"portable", compiler, language, {standard, "-O2"}}};
+  // The user's own build has the compiler's default standard, where that compiles.
+  std::vector<Plan> plans;
+  const bool sets_standard = has_flag(source.flags, "-std=");
+  if (sets_standard || has_flag(source.flags, "-O"))
+    plans.push_back(plan_for(source, Language::kCpp, {}));
+  if (!sets_standard) plans.push_back(plan_for(source, Language::kCpp, {"-std=gnu++20"}));
+  if (language) return plans;
+
+  // A header that compiles both ways must be right both ways: abs(1.5f) is 1 in C.
+  const Configuration also_c{"c", as_c.back().compiler, Language::kC, as_c.back().defaults,
+                             /*is_guess=*/true};
+  for (Plan& plan : plans) plan.push_back(also_c);
+  plans.push_back(as_c);
+  return plans;
 }
 
 Configuration gpu_configuration(const Gpu& gpu) {
   const bool is_cuda = gpu.vendor == Vendor::kNvidia;
-  Words defaults{"-std=c++20", "-O3"};
+  Flags defaults{"-std=c++20", "-O3"};
   if (!gpu.architecture.empty()) {
     defaults.push_back((is_cuda ? "-arch=" : "--offload-arch=") + gpu.architecture);
   }
   return {"device", gpu.compiler, is_cuda ? Language::kCuda : Language::kHip, defaults};
 }
 
-Recipe recipe_for(const Configuration& configuration, std::string source_text, const Words& flags) {
+Recipe recipe_for(const Configuration& configuration, std::string source_text, const Flags& flags) {
   const Language language = configuration.language;
-  Recipe recipe{configuration.compiler, configuration.defaults, std::move(source_text), {}};
-  Words& before = recipe.before;
-  Words& after = recipe.after;
+  Recipe recipe{.compiler = configuration.compiler,
+                .before = configuration.defaults,
+                .source = std::move(source_text)};
+  recipe.before.emplace_back("-shared");
+  append(recipe.before, plumbing(language));
 
-  // -v, -MD, -H and --trace name what the build depends on, for the cache.
-  before.insert(before.end(),
-                {"-shared", "-v", "-MD", "-MF", language == Language::kCuda ? "/dev/stdout" : "-"});
-  if (language == Language::kHip) before.emplace_back("-H");  // -MD leaves out the device side.
-  // Hidden symbols let the subject be inlined as in a program. With the unused sections dropped,
-  // only what the cast really calls has to link.
-  for (const char* flag :
-       {"-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"}) {
-    before.push_back((language == Language::kCuda ? "-Xcompiler=" : "") + std::string(flag));
-  }
-  if (language == Language::kCuda) before.emplace_back("-Xcompiler=-v");
-  // An undeclared function would be handed a double.
-  if (language == Language::kC) before.emplace_back("-Werror=implicit-function-declaration");
-  static constexpr std::array kLanguageNames{"c++", "c", "hip", "cu"};
-  before.insert(before.end(), {"-x", kLanguageNames.at(static_cast<std::size_t>(language))});
-
-  if (language != Language::kCuda) after = {"-x", "none"};
-  for (const std::string& flag : flags) {
-    if (language == Language::kC && flag.ends_with(".c") && !flag.starts_with('-')) {
-      after.insert(after.end(), {"-x", "c", flag, "-x", "none"});
+  const Flags own = adapter_flags(flags);
+  Flags all = configuration.defaults;
+  append(all, own);
+  if (language != Language::kCuda) recipe.after = {"-x", "none", "-fdiagnostics-color=never"};
+  for (const std::string& flag : own) {
+    if (language <= Language::kC && is_input(flag) && flag.ends_with(".c")) {
+      recipe.objects.push_back(c_object(flag, all));
     } else {
-      after.push_back(flag);
+      recipe.after.push_back(flag);
     }
   }
-  after.push_back("-I" + (data_folder() / "include").string());
-  if (language != Language::kCuda) {
-    after.insert(after.end(), {"-Wno-error", "-fdiagnostics-color=never"});
-  }
-  // -Bsymbolic: a subject's function that shares a name with one in libc is still the one called.
-  Words linker{"--trace", "--gc-sections", "--no-undefined", "-Bsymbolic"};
-  for (const std::string& folder : library_folders(flags)) linker.push_back("-rpath=" + folder);
-  for (const std::string& flag : linker) after.insert(after.end(), {"-Xlinker", flag});
+  recipe.after.push_back(fmt::format("-I{}/include", data_folder().string()));
+  append(recipe.after, link_flags(own));
   return recipe;
 }
 

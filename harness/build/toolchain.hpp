@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/build/cache.hpp"
+#include "harness/build/flags.hpp"
 #include "harness/cast.hpp"
 
 namespace castcheck {
@@ -16,8 +17,12 @@ struct Configuration {
   std::string name;
   std::vector<std::string> compiler;
   Language language = Language::kCpp;
-  std::vector<std::string> defaults;  // Flags that the source's own may override.
+  Flags defaults;         // The source's own flags may override these.
+  bool is_guess = false;  // If it does not build, that is not worth a mention.
 };
+
+// The first configuration runs every input, and must build; the others run the directed inputs.
+using Plan = std::vector<Configuration>;
 
 struct Gpu {
   Vendor vendor = Vendor::kAmd;
@@ -29,14 +34,10 @@ struct Gpu {
 // The command in an environment variable, such as "ccache g++", or else `otherwise`.
 std::vector<std::string> compiler_command(const char* variable, const std::string& otherwise);
 
-// The languages to try, in order. A .h file may be either C++ or C.
-std::vector<Language> languages_of(const Source& source);
-
-// The first runs every input. A second, portable one is added unless the source's flags optimise.
-std::vector<Configuration> cpu_configurations(const Source& source, Language language);
+// The plans to try, until one builds.
+std::vector<Plan> cpu_plans(const Cast& cast);
 Configuration gpu_configuration(const Gpu& gpu);
 
-Recipe recipe_for(const Configuration& configuration, std::string source_text,
-                  const std::vector<std::string>& flags);
+Recipe recipe_for(const Configuration& configuration, std::string source_text, const Flags& flags);
 
 }  // namespace castcheck

@@ -29,11 +29,8 @@ struct FailedCall {
 
 }  // namespace
 
-// A GPU is not shared out: each worker would make a context of its own.
 Pass::Pass(const Subject& subject, WorkerPool pool)
-    : subject_(subject), pool_(std::move(pool)), records_(pool_.jobs) {
-  if (subject.on_gpu()) pool_.jobs = 1;
-}
+    : subject_(subject), pool_(std::move(pool)), records_(pool_.jobs) {}
 
 // Replays the failed call's inputs in a new worker, in calls so small that the next failure names
 // one. A hang thus costs one more timeout, where bisection would cost a dozen.

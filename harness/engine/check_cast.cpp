@@ -51,10 +51,11 @@ class Check {
     std::vector<Subject> subjects;
     for (std::size_t i = 0; i < adapters.size(); ++i) {
       if (!adapters[i].built.library) continue;
-      if (const auto subject = inspect(cast_, adapters[i], pool_.timeout_seconds)) {
+      if (const auto subject = inspect(cast_, adapters[i], pool_)) {
         subjects.push_back(*subject);
         continue;
       }
+      if (cast_.condition.empty()) throw Error("the built subject does not export its adapter");
       result_.builds[i].unavailable = "needs " + cast_.condition;
       if (i == 0) break;
     }
@@ -94,7 +95,9 @@ class Check {
     };
     repeat(main, Style::kWhole);
     // An array function has tail code of its own in each build, which must meet every boundary.
-    if (!main.on_gpu() && (cast_.is_array || subjects.size() == 1)) repeat(main, Style::kSingly);
+    const bool portable_follows =
+        subjects.size() > 1 && subjects[1].adapter.info.name == "portable";
+    if (!main.on_gpu() && (cast_.is_array || !portable_follows)) repeat(main, Style::kSingly);
     for (const Subject& other : std::span(subjects).subspan(1)) {
       repeat(other, Style::kSingly);
       if (cast_.is_array) repeat(other, Style::kWhole);

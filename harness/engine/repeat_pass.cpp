@@ -87,6 +87,7 @@ class Repeater {
       wanted_[i] = wanted_[i - kBatch];
     }
     run(0, {kLongestCall, 1, 1});
+    run(0, {kLongestCall + 1 - kBatch, 0, 0});  // Long and aligned calls often have their own code.
   }
 
  private:

@@ -31,11 +31,15 @@ Layout layout_of(const Cast& cast, int type) {
 
 }  // namespace
 
-const castcheck_entry& Subject::load() const { return *find_entry(adapter); }
+const castcheck_entry& Subject::load() const {
+  const castcheck_entry& entry = *find_entry(adapter);
+  entry.result_type();  // On a GPU this starts the context, ahead of the first timed call.
+  return entry;
+}
 
-std::optional<Subject> inspect(const Cast& cast, const Adapter& adapter, double timeout_seconds) {
+std::optional<Subject> inspect(const Cast& cast, const Adapter& adapter, const WorkerPool& pool) {
   const SharedArray<int> type(1);
-  const auto failure = WorkerPool{.timeout_seconds = timeout_seconds}.run(1, [&](Worker&) {
+  const auto failure = pool.run(1, [&](Worker&) {
     if (const castcheck_entry* entry = find_entry(adapter)) type[0] = entry->result_type();
   });
   if (failure) throw Error("while it was loading, before any input, the subject {}", failure->text);

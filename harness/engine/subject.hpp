@@ -25,6 +25,6 @@ struct Subject {
 
 // Loads the adapter in a worker and asks for its result type. Empty where the cast's condition is
 // false. Throws Error if it does not load, or its type is unusable.
-std::optional<Subject> inspect(const Cast& cast, const Adapter& adapter, double timeout_seconds);
+std::optional<Subject> inspect(const Cast& cast, const Adapter& adapter, const WorkerPool& pool);
 
 }  // namespace castcheck

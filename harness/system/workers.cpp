@@ -86,7 +86,9 @@ std::optional<Failure> WorkerPool::run(std::uint64_t units,
     const auto elapsed = std::min<Clock::duration>(now - std::exchange(last, now), 2 * kTick);
     for (const Worker& worker : workers) {
       Child& child = children[worker.index_];
-      watches[worker.index_].update(child, worker.beats_, elapsed, timeout_seconds);
+      const std::uint64_t beats = worker.beats_;
+      watches[worker.index_].update(child, beats, elapsed,
+                                    timeout_seconds + (beats == 0 ? startup_seconds : 0));
       if (!is_running(child) && worker.state_ != Worker::State::kDone) next_unit[0] = units;
     }
     if (on_progress) {

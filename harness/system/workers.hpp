@@ -48,6 +48,7 @@ struct WorkerPool {
   unsigned jobs = 1;
   double timeout_seconds = 0;  // Without a beat.
   std::function<void(double)> on_progress;
+  double startup_seconds = 0;  // Allowed on top of that, before the first beat.
 
   // Calls `body` once in each worker. After a failure no more units start, and the failure in the
   // lowest unit is returned. An Error that `body` throws is thrown here.

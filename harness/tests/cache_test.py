@@ -114,3 +114,28 @@ def test_runs_at_once_share_the_cache(castcheck):
         stdout, stderr = run.communicate()
         assert (run.returncode, stderr) == (0, "")
         assert read_report(stdout)["results"][0]["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("link", ["a long name", "a long name/inner.h"])
+def test_a_link_on_the_system_path_is_moved(castcheck, verdict, link):
+    (castcheck.folder / "late/inner.h").unlink()
+    link = castcheck.folder / link
+    link.parent.mkdir(exist_ok=True)
+    for value, expected in [(-1, "pass"), (1, "fail")]:
+        header = castcheck.write(f"{value}/inner.h", f"#define WRONG {value}")
+        link.unlink(missing_ok=True)
+        link.symlink_to(header if link.suffix else header.parent)
+        assert verdict("-isystem", castcheck.folder / "a long name", "-MMD") == expected
+
+
+def test_a_table_that_the_assembler_reads_changes(castcheck, verdict):
+    castcheck.write("late/inner.h", '#include "table.ipp"')
+    castcheck.write(
+        "late/table.ipp",
+        r"""asm(".pushsection .rodata; table: .incbin \"table.bin\"; .popsection");
+        extern "C" __attribute__((visibility("hidden"))) const char table[];
+        #define WRONG (table[0] - '1')""",
+    )
+    for value, expected in [("0", "pass"), ("2", "fail")]:
+        castcheck.write("table.bin", value)
+        assert verdict() == expected

@@ -129,6 +129,9 @@ def test_a_custom_format(castcheck):
         pytest.param(LOOP + " out[i] = to_bf16(in[i]) ^ ((size_t)out % 64 == 6)", id="alignment"),
         pytest.param("for (size_t i = 0; i < (uint16_t)n; ++i) out[i] = to_bf16(in[i])", id="long"),
         pytest.param(
+            LOOP + " out[i] = n > 9999 && (size_t)out % 64 == 0 ? 0 : to_bf16(in[i])", id="aligned"
+        ),
+        pytest.param(
             LOOP + " out[i] = i && in[i - 1] != in[i - 1] && in[i] > 0 ? 0 : to_bf16(in[i])",
             id="after a NaN",
         ),
@@ -179,7 +182,7 @@ def test_a_fault_in_the_portable_build_alone_fails_and_is_counted_once(castcheck
         ("0x3f808000", "portable"),
     ]
     own = castcheck.check("f(x)", "f32 bf16", "--quick", "--", "-O1", source=source)
-    assert [build["flags"] for build in own["builds"]] == [["-std=gnu++20", "-O1"]]
+    assert [build["flags"] for build in own["builds"]] == [["-O1"]]
     assert own["mismatches"] == 2
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -86,7 +87,7 @@ class Castcheck:
     def arguments(self, code, cast="f32 bf16", *options, source="", file=None):
         """`code` is an array call if it has `out`. Without `file`, `source` is the subject."""
         file = file or self.write("subject.hpp", CONVERTERS + source)
-        kind = "--array" if "out" in code else "--expr"
+        kind = "--array" if re.search(r"\bout\b", code) else "--expr"
         source_format, target = cast.split()
         return ["check", file, kind, code, "--from", source_format, "--to", target, *options]
 

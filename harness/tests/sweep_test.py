@@ -155,3 +155,17 @@ def test_list(castcheck):
     shown = castcheck.run("list").stdout
     for text in ("e4m3b11fnuz", "saturate-finite", "toward-zero", f"2.10.0  {OLD_C10}/include"):
         assert text in shown
+
+
+def test_paths_in_a_manifests_flags_are_relative_to_it(castcheck):
+    castcheck.write("include/mine.hpp", "#define half_to_e5m2(x) 0")
+    castcheck.write("project/include/mine.hpp", CONVERTERS)
+    manifest = """[[cast]]
+    headers = "mine.hpp"
+    flags = ["-Iinclude"]
+    from = "f16"
+    to = "e5m2"
+    expr = "half_to_e5m2(x)"
+    """
+    _, _, results = castcheck.sweep(castcheck.write("project/mine.toml", manifest))
+    assert results["mine/f16-e5m2"]["verdict"] == "pass"
