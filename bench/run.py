@@ -25,7 +25,8 @@ CASTCHECK = ROOT / "build/bin/castcheck"
 CXX = os.environ.get("CXX", "c++")
 NATIVE = ["-std=gnu++20", "-O3", "-march=native"]
 ALL_FLOATS = 1 << 32
-ROUNDS = 5
+MIN_ROUNDS = 5
+MIN_ROW_SECONDS = 10
 
 Job = Callable[[], object]
 
@@ -221,7 +222,10 @@ def main(words: list[str]) -> None:
             if not selected(f"{name} {other_name}"):
                 continue
             job(), other_job()  # These build what they need.
-            rounds = [(seconds(job), scale * seconds(other_job)) for _ in range(ROUNDS)]
+            rounds: list[tuple[float, float]] = []
+            end = time.perf_counter() + MIN_ROW_SECONDS
+            while len(rounds) < MIN_ROUNDS or time.perf_counter() < end:
+                rounds.append((seconds(job), scale * seconds(other_job)))
             ours, theirs = (statistics.median(side) for side in zip(*rounds, strict=True))
             ratio = f"{ours / theirs:.2f}x" if ours > theirs * 0.6 else f"1/{theirs / ours:.2f}"
             print(f"| {name} | {ours:.2f} | {other_name} | {theirs:.2f} | {ratio} |", flush=True)
