@@ -67,6 +67,12 @@ def test_the_x86_instruction_flushes_subnormals(survey):
     assert result["classes"]["subnormal"]["mismatches"] == 16_711_678
 
 
+def test_c10_misrounds_the_least_e8m0_binade(survey):
+    """Every source value strictly between 2^-127 and 1.5 * 2^-127."""
+    assert survey[2]["c10/f32-e8m0fnu"]["mismatches"] == 2**21 - 1
+    assert survey[2]["c10/bf16-e8m0fnu"]["mismatches"] == 2**5 - 1
+
+
 def test_right_libraries_have_one_digest(survey):
     names = ["c10", "eigen", "imath", "fp16", "cuda", "compiler"]
     assert len({survey[2][f"{name}/f32-f16"]["digest"] for name in names}) == 1
