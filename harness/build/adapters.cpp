@@ -40,16 +40,17 @@ class Builder {
   std::vector<Group> group_by_source() const {
     std::vector<Group> groups;
     for (std::size_t i = 0; i < casts_.size(); ++i) {
-      auto group = std::ranges::find_if(
-          groups, [&](const Group& one) { return first(one).source == casts_[i]->source; });
+      auto group = std::ranges::find_if(groups, [&](const Group& one) {
+        return first(one).source == casts_[i]->source && plans(first(one)) == plans(*casts_[i]);
+      });
       if (group == groups.end()) group = groups.emplace(groups.end());
       group->members.push_back(i);
     }
     return groups;
   }
 
-  std::vector<Plan> plans(const Group& group) const {
-    if (first(group).source.device == Device::kCpu) return cpu_plans(first(group));
+  std::vector<Plan> plans(const Cast& cast) const {
+    if (cast.source.device == Device::kCpu) return cpu_plans(cast);
     if (!gpu_) throw Error("no GPU to build for");
     return {{gpu_configuration(*gpu_)}};
   }
@@ -61,7 +62,7 @@ class Builder {
       members.reserve(group.members.size());
       for (const std::size_t member : group.members) members.push_back(casts_[member]);
       const std::string text = adapter_source(members);
-      group.plan = plans(group)[group.attempt];
+      group.plan = plans(first(group))[group.attempt];
       group.builds.resize(group.plan.size());
       for (std::size_t i = 0; i < group.plan.size(); ++i) {
         tasks.emplace_back(recipe_for(group.plan[i], text, first(group).source.flags),
@@ -72,16 +73,16 @@ class Builder {
                  [&](std::size_t i) { *tasks[i].second = build(tasks[i].first); });
   }
 
-  // Queues the next plan, or else each cast alone. False if there is nothing more to try.
+  // Queues each cast alone, or else a lone cast's next plan. False if there is nothing more to try.
   bool retry(Group& group, std::vector<Group>& retries) const {
-    Built& main = group.builds.front();
-    if (!main.library && group.attempt + 1 < plans(group).size()) {
-      retries.push_back({group.members, group.attempt + 1, main.error});
+    if (group.members.size() > 1 &&
+        std::ranges::any_of(group.builds, [](const Built& built) { return !built.library; })) {
+      for (const std::size_t member : group.members) retries.push_back({{member}});
       return true;
     }
-    for (std::size_t i = 0; group.members.size() > 1 && i < group.plan.size(); ++i) {
-      if (group.builds[i].library || group.plan[i].is_guess) continue;
-      for (const std::size_t member : group.members) retries.push_back({{member}});
+    Built& main = group.builds.front();
+    if (!main.library && group.attempt + 1 < plans(first(group)).size()) {
+      retries.push_back({group.members, group.attempt + 1, main.error});
       return true;
     }
     const bool tried_both = group.attempt > 0 && group.plan.front().language == Language::kC;

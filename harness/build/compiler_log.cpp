@@ -167,7 +167,7 @@ Paths deciding_paths(const std::string& log) {
   const Sources sources = project_sources(files);
   for (const auto& [file, text] : sources) {
     // The assembler does not say what it read.
-    if (contains(text, ".incbin ") || contains(text, ".include ")) return {};
+    if (contains(text, ".incbin") || contains(text, ".include ")) return {};
   }
   Paths paths = files;
   watch_headers(paths, files, sources, include_folders(lines, paths));

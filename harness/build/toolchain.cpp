@@ -16,8 +16,9 @@ bool is_cpp_standard(const std::string& flag) {
 // Empty for a .h file that nothing else decides.
 std::optional<Language> language_of(const Cast& cast) {
   const Flags& flags = cast.source.flags;
-  if (const Flags named = values_of(flags, "-x"); !named.empty()) {
-    return named.back() == "c" ? Language::kC : Language::kCpp;
+  for (const std::string& named : values_of(flags, "-x")) {
+    if (named == "c") return Language::kC;
+    if (named == "c++") return Language::kCpp;
   }
   if (has_flag(flags, "-std=")) {
     return std::ranges::any_of(flags, is_cpp_standard) ? Language::kCpp : Language::kC;

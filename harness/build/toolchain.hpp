@@ -19,6 +19,8 @@ struct Configuration {
   Language language = Language::kCpp;
   Flags defaults;         // The source's own flags may override these.
   bool is_guess = false;  // If it does not build, that is not worth a mention.
+
+  bool operator==(const Configuration&) const = default;
 };
 
 // The first configuration runs every input, and must build; the others run the directed inputs.

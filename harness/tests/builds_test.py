@@ -90,3 +90,22 @@ def test_usual_flags_and_names_do_not_break_the_adapter(castcheck, name):
     result = castcheck.check("widen(x)", "bf16 f32", "--", *flags.split(), "-c", file=file)
     assert result["verdict"] == "pass"
     assert ["unavailable" in build for build in result["builds"]] == [False, False]
+
+
+@pytest.mark.parametrize("other", ["::widen(x)", "static_cast<float>(widen(x))"])
+def test_a_cpp_only_cast_does_not_cost_its_neighbour_the_c_build(castcheck, other):
+    castcheck.write("both.h", ABS)
+    manifest = f"""defaults = {{ file = "both.h", from = "bf16", to = "f32" }}
+    cast = [{{ name = "other", expr = "{other}" }}, {{ expr = "decode(x)" }}]
+    """
+    _, _, results = castcheck.sweep(castcheck.write("mine.toml", manifest))
+    assert [result["verdict"] for result in results.values()] == ["pass", "fail"]
+
+
+def test_a_flag_that_only_starts_like_a_language_leaves_c_as_c(castcheck):
+    """Intel's compilers take -xHost."""
+    drop = 'for a; do shift; [ "$a" = -xHost ] || set -- "$@" "$a"; done'
+    wrapper = castcheck.write("icx", f'#!/bin/sh\n{drop}\nexec {castcheck.env["CXX"]} "$@"\n')
+    wrapper.chmod(0o755)
+    castcheck.env["CXX"] = str(wrapper)
+    assert verdict(castcheck, "decode(x)", "-xHost", file=castcheck.write("a.c", ABS)) == "fail"
