@@ -38,6 +38,7 @@ Words prefixes(const Manifest& manifest, const Words& flags) {
     if (folder.filename() == "bin") prefixes.push_back(folder.parent_path());
   }
   prefixes.insert(prefixes.end(), {"/usr/local", "/usr"});
+  prefixes.insert(std::ranges::find(prefixes, "/usr"), "/opt");  // ROCm before the system's HIP.
   if (const std::string home = environment("HOME"); !home.empty()) {
     prefixes.push_back(home + "/.local");
     std::ranges::copy(matches(home, ".pyenv/versions/*"), std::back_inserter(prefixes));
@@ -80,6 +81,22 @@ std::string read_version(const Manifest& manifest, const fs::path& folder) {
   return fmt::format("header {:08x}", static_cast<std::uint32_t>(hash));
 }
 
+Manifest needed_manifest(const Manifest& manifest, const std::string& name) {
+  for (Manifest& known : known_manifests()) {
+    if (known.name == name && !(known.header + known.program).empty()) return std::move(known);
+  }
+  throw Error("{} needs '{}', which is no library with a header or a program; see `castcheck list`",
+              manifest.name, name);
+}
+
+// Makes a source build with the library that was found at `path`.
+void use(Source& source, const Manifest& manifest, const std::string& path,
+         const std::string& placeholder) {
+  for (std::string& flag : source.flags) replace_all(flag, placeholder, path);
+  if (!manifest.header.empty()) source.flags.insert(source.flags.begin(), "-I" + path);
+  if (!manifest.program.empty()) source.compiler = path;
+}
+
 }  // namespace
 
 Library find_library(const Manifest& manifest, const Words& flags) {
@@ -90,18 +107,25 @@ Library find_library(const Manifest& manifest, const Words& flags) {
       is_users_compiler ? find_program(users_compiler.front()).string() : locate(manifest, flags);
   info.found = !info.path.empty();
   if (!info.found) return {info, {}};
+
+  std::vector<Cast> casts = manifest.casts;
+  for (const std::string& name : manifest.needs) {
+    const Manifest needed = needed_manifest(manifest, name);
+    const std::string path = locate(needed, flags);
+    if (path.empty()) {
+      const std::string get = fmt::format("it is there, but needs {}: {}", name, needed.get);
+      return {{.name = manifest.name, .title = manifest.title, .get = get}, {}};
+    }
+    for (Cast& cast : casts) use(cast.source, needed, path, '$' + name);
+  }
   info.version = manifest.header.empty()
                      ? compiler_version(is_users_compiler ? users_compiler : Words{info.path})
                      : read_version(manifest, info.path);
-
-  std::vector<Cast> casts = manifest.casts;
   for (Cast& cast : casts) {
-    Source& source = cast.source;
     cast.version = info.version;
-    for (std::string& flag : source.flags) replace_all(flag, "$folder", info.path);
-    if (!manifest.header.empty()) source.flags.insert(source.flags.begin(), "-I" + info.path);
-    if (!manifest.program.empty()) source.compiler = info.path;
-    source.flags.insert(source.flags.end(), flags.begin(), flags.end());
+    // Last, so that its folder comes first: another library's may hold a second copy.
+    use(cast.source, manifest, info.path, "$folder");
+    cast.source.flags.insert(cast.source.flags.end(), flags.begin(), flags.end());
   }
   return {info, casts};
 }

@@ -169,8 +169,9 @@ Manifest read_manifest(const fs::path& path) {
     return document.contains(key) ? *document.get(key) : nothing;
   };
 
-  const Table library(section("library"), {"title", "get", "header", "program", "folders",
-                                           "variables", "version_files", "version_patterns"});
+  const Table library(section("library"),
+                      {"title", "get", "header", "program", "folders", "variables", "needs",
+                       "version_files", "version_patterns"});
   Manifest manifest{.name = path.stem(),
                     .title = library.text("title"),
                     .get = library.text("get"),
@@ -178,6 +179,7 @@ Manifest read_manifest(const fs::path& path) {
                     .program = library.text("program"),
                     .folders = library.list("folders"),
                     .variables = library.list("variables"),
+                    .needs = library.list("needs"),
                     .version_files = library.list("version_files"),
                     .version_patterns = library.list("version_patterns"),
                     .casts = {}};

@@ -18,11 +18,13 @@ struct Manifest {
   std::string program;  // or is this compiler. With neither, it is the user's compiler.
   std::vector<std::string> folders;    // Patterns below a prefix.
   std::vector<std::string> variables;  // Of the environment, that hold a prefix.
+  std::vector<std::string> needs;      // Installed manifests, whose headers or compiler it uses.
 
   std::vector<std::string> version_files;
   std::vector<std::string> version_patterns;
 
-  std::vector<Cast> casts;  // Their flags may hold $folder, for the folder in which it was found.
+  // Their flags may hold $folder for where it was found, and $NAME for a library that it needs.
+  std::vector<Cast> casts;
 };
 
 // Throws Error with the file, the line and the cause.

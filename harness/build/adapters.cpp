@@ -102,6 +102,8 @@ class Builder {
                      .flags = configuration.defaults,
                      .unavailable = group.builds[i].error};
       if (configuration.language == Language::kC) info.flags.insert(info.flags.begin(), "-xc");
+      if (configuration.language == Language::kHipHost)
+        info.flags.insert(info.flags.begin(), "-xhip");
       std::ranges::copy(adapter_flags(first(group).source.flags), std::back_inserter(info.flags));
       for (std::size_t k = 0; k < group.members.size(); ++k) {
         adapters_[group.members[k]].push_back({info, group.builds[i], entry_symbol(k)});

@@ -28,10 +28,10 @@ bool is_input(const std::string& flag) {
 }
 
 Flags adapter_flags(const Flags& flags) {
-  static const Flags kAlone{"-c",       "-static",  "-static-pie", "-pie",
-                            "-no-pie",  "-fpie",    "-fPIE",       "-fno-pie",
-                            "-fno-PIE", "-fno-pic", "-MD",         "-MMD",
-                            "-MP",      "-xc",      "-xc++",       "-pedantic-errors"};
+  static const Flags kAlone{
+      "-c",       "-static",  "-static-pie",     "-pie", "-no-pie", "-fpie", "-fPIE",
+      "-fno-pie", "-fno-PIE", "-fno-pic",        "-MD",  "-MMD",    "-MP",   "-xc",
+      "-xc++",    "-xhip",    "-pedantic-errors"};
   static const Flags kWithValue{"-x", "-o", "-MF", "-MT", "-MQ"};
   Flags kept;
   for (std::size_t i = 0; i < flags.size(); ++i) {

@@ -19,6 +19,7 @@ std::optional<Language> language_of(const Cast& cast) {
   for (const std::string& named : values_of(flags, "-x")) {
     if (named == "c") return Language::kC;
     if (named == "c++") return Language::kCpp;
+    if (named == "hip") return Language::kHipHost;
   }
   if (has_flag(flags, "-std=")) {
     return std::ranges::any_of(flags, is_cpp_standard) ? Language::kCpp : Language::kC;
@@ -59,7 +60,9 @@ Flags plumbing(Language language) {
   }
   // An undeclared function would be handed a double.
   if (language == Language::kC) flags.emplace_back("-Werror=implicit-function-declaration");
-  static constexpr std::array kLanguageNames{"c++", "c", "hip", "cu"};
+  if (language == Language::kHipHost)
+    append(flags, {"--cuda-host-only", "-nogpulib", "-no-hip-rt"});
+  static constexpr std::array kLanguageNames{"c++", "c", "hip", "hip", "cu"};
   append(flags, {"-x", kLanguageNames.at(static_cast<std::size_t>(language))});
   return flags;
 }
@@ -109,10 +112,10 @@ std::vector<Plan> cpu_plans(const Cast& cast) {
 
   // The user's own build has the compiler's default standard, where that compiles.
   std::vector<Plan> plans;
+  const Language dialect = language.value_or(Language::kCpp);
   const bool sets_standard = has_flag(source.flags, "-std=");
-  if (sets_standard || has_flag(source.flags, "-O"))
-    plans.push_back(plan_for(source, Language::kCpp, {}));
-  if (!sets_standard) plans.push_back(plan_for(source, Language::kCpp, {"-std=gnu++20"}));
+  if (sets_standard || has_flag(source.flags, "-O")) plans.push_back(plan_for(source, dialect, {}));
+  if (!sets_standard) plans.push_back(plan_for(source, dialect, {"-std=gnu++20"}));
   if (language) return plans;
 
   // A header that compiles both ways must be right both ways: abs(1.5f) is 1 in C.
@@ -145,7 +148,7 @@ Recipe recipe_for(const Configuration& configuration, std::string source_text, c
   append(all, own);
   if (language != Language::kCuda) recipe.after = {"-x", "none", "-fdiagnostics-color=never"};
   for (const std::string& flag : own) {
-    if (language <= Language::kC && is_input(flag) && flag.ends_with(".c")) {
+    if (language <= Language::kHipHost && is_input(flag) && flag.ends_with(".c")) {
       recipe.objects.push_back(c_object(flag, all));
     } else {
       recipe.after.push_back(flag);

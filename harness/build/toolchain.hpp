@@ -10,7 +10,8 @@
 
 namespace castcheck {
 
-enum class Language : std::uint8_t { kCpp, kC, kHip, kCuda };
+// Those for the CPU come first. kHipHost is the host side of a HIP program.
+enum class Language : std::uint8_t { kCpp, kC, kHipHost, kHip, kCuda };
 
 // One way to build a subject.
 struct Configuration {
