@@ -1,16 +1,24 @@
 """`sweep` and `list` on the real libraries. The counts come from a brute-force reference."""
 
+import fnmatch
+import re
+
 import pytest
-from driver import ALL_FLOATS, BUILD, CONVERTERS, Castcheck, causes, cpu_has
+from driver import ALL_FLOATS, BUILD, CONVERTERS, ROOT, Castcheck, causes, cpu_has
 
 OLD_C10 = BUILD / "c10-2.10"
 NARROW_C10 = ["f16", "bf16", "e5m2", "e4m3fn", "e4m3fnuz", "e5m2fnuz"]
+# No package that scripts/setup can reach has MIGraphX. libraries_test.py checks one that is there.
+INSTALLED = {path.stem for path in (ROOT / "harness/subjects").glob("*.toml")} - {"migraphx"}
+# The findings are those of these versions. Another release of Debian has others.
+DEBIANS = {"glm": "0.9.9.8", "highway": "1.0.3", "opencv": "4.6.0", "simde": "0.7.4"}
+NEED_AVX512_BF16 = {"x86/f32-bf16-avx512", "clang/f32-bf16", "hip/f32-bf16"}
 
 
 @pytest.fixture(scope="module")
 def survey(program, tmp_path_factory):
     castcheck = Castcheck(program, tmp_path_factory.mktemp("survey"))
-    castcheck.env["CASTCHECK_PATH"] = str(BUILD)
+    castcheck.env["CASTCHECK_PATH"] = f"{BUILD}:{BUILD}/hip-6.2"
     return castcheck.sweep("--device", "cpu")
 
 
@@ -19,30 +27,68 @@ def counts(result):
     return result["rule"], result["mismatches"]
 
 
+def expand(pattern):
+    """As a shell expands braces."""
+    braces = re.search(r"\{(.*?)\}", pattern)
+    if not braces:
+        return [pattern]
+    return [
+        one for part in braces[1].split(",") for one in expand(pattern.replace(braces[0], part, 1))
+    ]
+
+
+def documented_findings(results):
+    """The cell of counts in docs/findings.md, for each of these casts that has a row."""
+    page = (ROOT / "docs/findings.md").read_text()
+    subjects = {result["subject"] for result in results.values()}
+    cells = {}
+    for pattern, cell in re.findall(r"^\| `(\w+/.+?)` \|(.*?)\|", page, re.MULTILINE):
+        if pattern.split("/")[0] not in subjects:
+            continue
+        for one in expand(pattern):
+            matches = fnmatch.filter(results, one)
+            assert matches, f"there is no cast {one}"
+            cells |= dict.fromkeys(matches, cell)
+    return cells
+
+
 def test_every_library_is_found_and_checked(survey):
     summary, report, results = survey
-    assert all(library["found"] for library in report["libraries"])
-    checked = {r["subject"] for r in results.values() if r["verdict"] == "pass"}
-    assert checked >= {"c10", "clang", "compiler", "cuda", "eigen", "fp16", "imath", "llvm"}
+    assert {library["name"] for library in report["libraries"] if library["found"]} >= INSTALLED
+    assert {r["subject"] for r in results.values() if r["verdict"] == "pass"} >= INSTALLED - {"x86"}
     assert [r["message"] for r in results.values() if r["verdict"] == "error"] == []
-    assert results["c10/f32-f16"]["version"] == "2.14.1"
-    assert results["cuda/f32-f16"]["version"] == "13.0"
-    assert len(summary.splitlines()) <= 32
+    versions = {"c10": "2.14.1", "cuda": "13.0", "cutlass": "4.2.0", "hip": "6.2"}
+    assert {name: results[f"{name}/f32-f16"]["version"] for name in versions} == versions
+    assert len(summary.splitlines()) <= 40
 
 
-def test_the_only_deviations_are_known_ones(survey):
-    for name, result in survey[2].items():
-        flushes = name in ("x86/f32-bf16-avx512", "clang/f32-bf16") and cpu_has("avx512_bf16")
-        misrounds = name in ("c10/f32-e8m0fnu", "c10/bf16-e8m0fnu")
-        loses_infinity = result["subject"] == "llvm" and result["to"] in (
-            "e2m1fn",
-            "e2m3fn",
-            "e3m2fn",
-        )
-        if loses_infinity:
+def test_the_only_deviations_are_the_documented_ones(survey):
+    results = {
+        name: r
+        for name, r in survey[2].items()
+        if r["subject"] in INSTALLED and r["version"] == DEBIANS.get(r["subject"], r["version"])
+    }
+    documented = documented_findings(results)
+    expected = set(documented) - (set() if cpu_has("avx512_bf16") else NEED_AVX512_BF16)
+    assert {name for name, r in results.items() if r["verdict"] == "fail"} == expected
+    for name in expected:
+        result = results[name]
+        # Highway's fault is in the build that gets only the directed inputs.
+        if result["coverage"] == "exhaustive" and name != "highway/f32-f16":
+            assert f"{result['mismatches']:,}" in re.findall(r"\d+(?:,\d+)*", documented[name]), (
+                name
+            )
+        if result["subject"] == "llvm":
             assert result["mismatches"] == result["classes"]["infinity"]["mismatches"], name
-        elif result["verdict"] != "skipped":
-            assert (result["verdict"] == "fail") == (flushes or misrounds), name
+
+
+def test_a_double_is_rounded_once_or_else_through_float(survey, castcheck):
+    for code, names in {
+        "(_Float16)x": ["clang", "compiler", "cuda", "hip", "llvm"],
+        "(_Float16)(float)x": ["c10", "cutlass", "eigen", "opencv"],
+    }.items():
+        digest = castcheck.check(code, "f64 f16")["digest"]
+        assert [name for name in names if survey[2][f"{name}/f64-f16"]["digest"] != digest] == []
 
 
 @pytest.mark.parametrize(
@@ -74,7 +120,7 @@ def test_c10_misrounds_the_least_e8m0_binade(survey):
 
 
 def test_right_libraries_have_one_digest(survey):
-    names = ["c10", "eigen", "imath", "fp16", "cuda", "compiler"]
+    names = ["c10", "eigen", "imath", "fp16", "cuda", "compiler", "cutlass", "hip", "opencv"]
     assert len({survey[2][f"{name}/f32-f16"]["digest"] for name in names}) == 1
 
 
