@@ -26,14 +26,35 @@ foreach(package CLI11 fmt hwy nlohmann_json tomlplusplus Threads)
   endif()
 endforeach()
 
-add_library(castcheck_oracles STATIC oracles/names.cpp)
+add_library(castcheck_oracles STATIC
+  oracles/diagnosis/alternatives.cpp
+  oracles/diagnosis/diagnoser.cpp
+  oracles/diagnosis/examiner.cpp
+  oracles/diagnosis/finding.cpp
+  oracles/diagnosis/models.cpp
+  oracles/diagnosis/sample.cpp
+  oracles/diagnosis/symptom.cpp
+  oracles/difference.cpp
+  oracles/domain.cpp
+  oracles/named_rules.cpp
+  oracles/names.cpp
+  oracles/numbers.cpp
+  oracles/observed.cpp
+  oracles/rule_parts.cpp)
 target_link_libraries(castcheck_oracles PUBLIC fmt::fmt)
 
 add_library(castcheck_generators STATIC generators/directed.cpp generators/shuffle.cpp)
 target_link_libraries(castcheck_generators PUBLIC castcheck_oracles)
 
 add_library(castcheck_reports STATIC
-  reports/json.cpp reports/progress.cpp reports/terminal.cpp reports/text.cpp)
+  reports/comparison.cpp
+  reports/explanation.cpp
+  reports/json.cpp
+  reports/progress.cpp
+  reports/read_report.cpp
+  reports/table.cpp
+  reports/terminal.cpp
+  reports/text.cpp)
 target_link_libraries(castcheck_reports PUBLIC castcheck_oracles PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(castcheck_harness STATIC
@@ -44,9 +65,18 @@ add_library(castcheck_harness STATIC
   harness/build/find_gpu.cpp
   harness/build/flags.cpp
   harness/build/toolchain.cpp
-  harness/commands.cpp
+  harness/commands/check.cpp
+  harness/commands/deliver.cpp
+  harness/commands/diff.cpp
+  harness/commands/explain.cpp
+  harness/commands/select.cpp
+  harness/commands/sweep.cpp
+  harness/compare.cpp
+  harness/engine/ask.cpp
   harness/engine/caller.cpp
   harness/engine/check_cast.cpp
+  harness/engine/diagnose.cpp
+  harness/engine/recording.cpp
   harness/engine/repeat_pass.cpp
   harness/engine/sorted_pass.cpp
   harness/engine/subject.cpp

@@ -28,8 +28,11 @@ std::vector<std::uint64_t> edge_offsets(int bits) {
 
 }  // namespace
 
-DirectedInputs::DirectedInputs(const Format& from, const Format& to)
-    : padding_bits_(from.padding_bits) {
+DirectedInputs::DirectedInputs(const Format& from, const Format& to, Domain domain)
+    : padding_bits_(from.padding_bits), domain_(std::move(domain)) {
+  for (const CodeRange& range : domain_) ends_.insert(ends_.end(), {range.first, range.last});
+  sort_distinct(ends_);
+  std::ranges::reverse(ends_);
   for (int bits = 0; bits <= from.fraction_bits; ++bits) offsets_.push_back(edge_offsets(bits));
   if (from.bits() <= kMaxEnumeratedBits) {
     for (std::uint64_t code = 0; code <= low_bits(from.bits()); ++code) add_cell(code, 0);
@@ -74,7 +77,28 @@ void DirectedInputs::add_binade(const Format& from, const Format& to, std::uint6
   }
 }
 
+// The last cell of a sign ends with its last code, so no end of the domain is left over.
 void DirectedInputs::add_cell(std::uint64_t code, int bits) {
+  const auto is_inside = [&](std::uint64_t first, std::uint64_t last) {
+    return std::ranges::any_of(domain_, [&](const CodeRange& range) {
+      return range.first <= first && last <= range.last;
+    });
+  };
+  const std::uint64_t last = code | low_bits(bits);
+  if (bits == 0 || ends_.empty() || ends_.back() > last) {
+    add_ends_below(code);
+    if (!ends_.empty() && ends_.back() == code) ends_.pop_back();
+    if (is_inside(code, last)) push_cell(code, bits);
+    return;
+  }
+  for (const std::uint64_t offset : offsets_[bits]) add_cell(code + offset, 0);
+}
+
+void DirectedInputs::add_ends_below(std::uint64_t code) {
+  for (; !ends_.empty() && ends_.back() < code; ends_.pop_back()) push_cell(ends_.back(), 0);
+}
+
+void DirectedInputs::push_cell(std::uint64_t code, int bits) {
   Cell& cell = cells_.back();
   cell.code = code;
   cell.bits = bits;
@@ -86,6 +110,7 @@ void DirectedInputs::add_cell(std::uint64_t code, int bits) {
 }
 
 std::uint64_t DirectedInputs::count_through(std::uint64_t code) const {
+  if (code < cells_.front().code) return 0;
   const Cell& cell =
       *(std::ranges::upper_bound(cells_.begin(), cells_.end() - 1, code, {}, &Cell::code) - 1);
   const std::vector<std::uint64_t>& offsets = offsets_[cell.bits];

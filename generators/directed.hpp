@@ -3,7 +3,7 @@
 //  - every source exponent with edge fractions, in both signs;
 //  - zeros, infinities, and NaNs with one payload bit.
 // A target over 16 bits gets edge and seeded fractions in each exponent instead of every midpoint.
-// A source of up to 16 bits gets all its codes.
+// A source of up to 16 bits gets all its codes. A domain keeps those inside it, and adds its ends.
 //
 // The set is stored as cells. A cell is 2^n consecutive codes, from a value or a midpoint up to the
 // next one, and holds the inputs 0, 1, 2, 4, ... codes from its start or from its end.
@@ -14,7 +14,7 @@
 #include <span>
 #include <vector>
 
-#include "oracles/format.hpp"
+#include "oracles/domain.hpp"
 
 namespace castcheck {
 
@@ -26,7 +26,7 @@ inline constexpr int kMaxEnumeratedBits = 16;
 
 class DirectedInputs {
  public:
-  DirectedInputs(const Format& from, const Format& to);
+  DirectedInputs(const Format& from, const Format& to, Domain domain);
 
   std::uint64_t size() const { return cells_.back().position; }
   std::uint64_t at(std::uint64_t position) const {
@@ -62,6 +62,8 @@ class DirectedInputs {
 
   void add_binade(const Format& from, const Format& to, std::uint64_t first, int bits);
   void add_cell(std::uint64_t code, int bits);
+  void add_ends_below(std::uint64_t code);
+  void push_cell(std::uint64_t code, int bits);
 
   const Cell* cell_at(std::uint64_t position) const {
     const Cell* cell = &cells_[index_[position / kIndexSpacing]];
@@ -70,6 +72,8 @@ class DirectedInputs {
   }
 
   int padding_bits_;
+  Domain domain_;
+  std::vector<std::uint64_t> ends_;  // The domain's, that are still to come; descending.
   std::vector<std::vector<std::uint64_t>> offsets_;  // Of a cell's inputs, by its bits.
   std::vector<Cell> cells_{Cell{}};                  // The last one only marks the end.
   std::vector<std::uint32_t> index_;                 // The cell of every 64th position.

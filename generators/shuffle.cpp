@@ -21,13 +21,14 @@ Shuffle::Shuffle(const DirectedInputs& inputs, const Format& from)
       order_(kBatch) {
   while (std::gcd(stride_, strip_count_) != 1) ++stride_;
 
-  // Zero, the least and the largest value, and what lies above that: infinity and NaNs.
+  // Zero, the least and the largest value, and what lies above that: infinity and NaNs. Where
+  // the domain lacks one, the input before it stands in.
   const std::uint64_t max = from.max_finite();
   for (const std::uint64_t sign : {std::uint64_t{0}, from.sign_bit()}) {
     for (const std::uint64_t magnitude :
          {std::uint64_t{0}, std::uint64_t{1}, max, max + 1, max + 2, from.magnitude_mask()}) {
-      specials_.push_back(inputs.count_through(sign | std::min(magnitude, from.magnitude_mask())) -
-                          1);
+      const std::uint64_t code = sign | std::min(magnitude, from.magnitude_mask());
+      specials_.push_back(std::max<std::uint64_t>(inputs.count_through(code), 1) - 1);
     }
   }
 

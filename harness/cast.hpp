@@ -37,9 +37,26 @@ struct Cast {
   std::string condition;  // For the preprocessor; the cast is skipped where it is false.
   Format from;
   Format to;
-  std::optional<Overflow> rule;
-  std::optional<Rounding> rounding;
   bool slow = false;
+
+  // declare() sets these.
+  Declaration declaration;
+  std::vector<NamedRule> rules;  // The subject may follow any one.
+  std::string domain_text;       // Empty for all inputs.
+  Domain domain;
+  bool is_replay = false;  // Of one input.
+
+  // The command that checks it is these words, its rule's options, and then `--` and these flags.
+  std::vector<std::string> command;
+  std::vector<std::string> command_flags;
+
+  // Throws Error if the rule or the domain does not suit the formats.
+  void declare(Declaration what, std::string inputs) {
+    rules = resolve(what, from, to);
+    domain = inputs.empty() ? whole_domain(from) : parse_domain(inputs, from);
+    declaration = std::move(what);
+    domain_text = std::move(inputs);
+  }
 
   std::string id() const {
     return fmt::format("{}/{}-{}{}{}{}", subject, name_of(from), name_of(to),
@@ -47,15 +64,10 @@ struct Cast {
                        source.device == Device::kGpu ? "@gpu" : "");
   }
 
-  // With no rule, 16 bits and wider mean ieee; a narrower target may follow any of the three.
   Conversion conversion() const {
-    const Rounding direction = rounding.value_or(default_rounding(to));
-    if (rule || to.bits() >= 16) return {from, to, {{rule.value_or(Overflow::kIeee), direction}}};
-    return {from,
-            to,
-            {{Overflow::kIeee, direction},
-             {Overflow::kSaturate, direction},
-             {Overflow::kSaturateFinite, direction}}};
+    Conversion conversion{from, to, {}};
+    for (const NamedRule& rule : rules) conversion.rules.push_back(rule.rule);
+    return conversion;
   }
 };
 

@@ -48,6 +48,16 @@ class Table {
     return node == nullptr ? "" : string_in(*node, key);
   }
 
+  // People write `clamp = 224` and `nan = 0x7f` without quotes, and `nan = nan` is TOML too.
+  std::string scalar(std::string_view key) const {
+    const toml::node& node = *find(key);
+    if (node.is_floating_point()) return fmt::format("{}", node.as_floating_point()->get());
+    if (!node.is_integer()) return string_in(node, key);
+    const toml::value<std::int64_t>& number = *node.as_integer();
+    const bool is_pattern = number.flags() != toml::value_flags::none;
+    return is_pattern ? fmt::format("{:#x}", number.get()) : std::to_string(number.get());
+  }
+
   // One string counts as a list of one.
   Words list(std::string_view key) const {
     const toml::node* node = find(key);
@@ -102,6 +112,30 @@ void spell_type(std::string& code, const std::string& placeholder, const std::st
   replace_all(code, placeholder, Table::string_in(*type, "types"));
 }
 
+// Whether a rule, a part or a domain can be used depends on the cast's formats. An error is laid to
+// the first key with which the declaration fails.
+void declare(Cast& cast, const Table& table) {
+  Declaration declaration;
+  std::string domain;
+  std::optional<std::string> culprit;
+  const auto add = [&](const std::string& key, auto& field) {
+    field = table.scalar(key);
+    try {
+      cast.declare(declaration, domain);
+      culprit.reset();
+    } catch (const Error&) {
+      if (!culprit) culprit = key;
+    }
+  };
+  cast.declare(declaration, domain);
+  if (table.find("rule") != nullptr) add("rule", declaration.rule);
+  for (const RulePart& part : rule_parts()) {
+    if (table.find(part.name) != nullptr) add(part.name, declaration.parts[part.name]);
+  }
+  if (table.find("domain") != nullptr) add("domain", domain);
+  if (culprit) table.parsed(*culprit, "", [&](auto&) { cast.declare(declaration, domain); });
+}
+
 // `from` and `to` may be lists: each pair of different formats is then a cast.
 void add_casts(Manifest& manifest, const Table& table, const fs::path& folder) {
   const Words sources = table.list("from");
@@ -121,8 +155,7 @@ void add_casts(Manifest& manifest, const Table& table, const fs::path& folder) {
   cast.source.vendor = table.choice("vendor", kVendorNames);
   cast.is_array = !table.text("array").empty();
   cast.condition = table.text("when");
-  cast.rule = table.choice("rule", kRuleNames);
-  cast.rounding = table.choice("round", kRoundingNames);
+
   Words devices = table.list("device");
   if (devices.empty()) devices = {"cpu"};
   for (const std::string& device : devices) {
@@ -137,6 +170,7 @@ void add_casts(Manifest& manifest, const Table& table, const fs::path& folder) {
         cast.code = table.text(cast.is_array ? "array" : "expr");
         spell_type(cast.code, "$from", from, table);
         spell_type(cast.code, "$to", to, table);
+        declare(cast, table);
         manifest.casts.push_back(cast);
       }
     }
@@ -173,6 +207,7 @@ Manifest read_manifest(const fs::path& path) {
                       {"title", "get", "header", "program", "folders", "variables", "needs",
                        "version_files", "version_patterns"});
   Manifest manifest{.name = path.stem(),
+                    .path = path,
                     .title = library.text("title"),
                     .get = library.text("get"),
                     .header = library.text("header"),
@@ -188,8 +223,9 @@ Manifest read_manifest(const fs::path& path) {
                    [](const std::string& text) { return std::regex(text); });
   }
 
-  const Words cast_keys{"name", "file",  "headers", "expr", "array",  "types",  "from", "to",
-                        "rule", "round", "flags",   "when", "device", "vendor", "slow", "note"};
+  Words cast_keys{"name",  "file", "headers", "expr",   "array", "types", "from", "to",
+                  "flags", "when", "device",  "vendor", "slow",  "note",  "rule", "domain"};
+  for (const RulePart& part : rule_parts()) cast_keys.push_back(part.name);
   const Table defaults(section("defaults"), cast_keys);
   const toml::array* casts = section("cast").as_array();
   if (casts == nullptr || casts->empty()) throw Error("'{}' has no [[cast]]", path.string());

@@ -11,6 +11,7 @@ namespace castcheck {
 
 struct Manifest {
   std::string name;  // The file's stem.
+  fs::path path;
   std::string title;
   std::string get;
 

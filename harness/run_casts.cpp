@@ -1,7 +1,8 @@
 #include "harness/run_casts.hpp"
 
 #include <algorithm>
-#include <cmath>
+
+#include "generators/all_inputs.hpp"
 
 #include "harness/build/find_gpu.hpp"
 #include "harness/engine/check_cast.hpp"
@@ -34,7 +35,7 @@ GpuSearch search_if_needed(std::span<const Cast> casts) {
 }
 
 Coverage planned_coverage(const Cast& cast, const RunOptions& options) {
-  return coverage_for(cast, options.quick || (cast.slow && !options.full));
+  return coverage_for(cast, options.quick || cast.is_replay || (cast.slow && !options.full));
 }
 
 // A guess at a cast's cost in inputs, for the time left.
@@ -42,7 +43,8 @@ double weight(const Cast& cast, const RunOptions& options) {
   constexpr double kDirectedPasses = 2e7;
   constexpr double kSlowness = 10;
   if (planned_coverage(cast, options) == Coverage::kDirected) return kDirectedPasses;
-  return kDirectedPasses + (std::ldexp(1, cast.from.bits()) * (cast.slow ? kSlowness : 1));
+  return kDirectedPasses + (static_cast<double>(AllInputs(cast.from, cast.domain).size()) *
+                            (cast.slow ? kSlowness : 1));
 }
 
 }  // namespace
@@ -79,8 +81,10 @@ std::vector<Result> run_casts(std::span<const Cast> casts, const RunOptions& opt
                                         cast.source.device == Device::kGpu ? gpu_pool : cpu_pool));
     result.device_name =
         search.gpu && result.device == Device::kGpu ? search.gpu->name : cpu_name();
-    if (result.coverage == Coverage::kDirected &&
-        coverage_for(cast, false) == Coverage::kExhaustive) {
+    if (cast.is_replay) {
+      result.coverage = Coverage::kSampled;
+    } else if (result.coverage == Coverage::kDirected &&
+               coverage_for(cast, false) == Coverage::kExhaustive) {
       result.message = options.quick ? "--quick was given" : "marked slow; --full runs every input";
     }
   }

@@ -14,6 +14,8 @@ enum class Specials : std::uint8_t {
   kNanOnly,            // The all-ones magnitude is NaN ("fn").
   kNanAtNegativeZero,  // The code of -0 is NaN ("fnuz").
   kNone,
+  kP3109,  // The greatest magnitude that is not NaN is infinity. NaN is -0, or all ones if
+           // unsigned.
 };
 
 CASTCHECK_PORTABLE std::uint64_t low_bits(int count) {
@@ -43,29 +45,38 @@ struct Format {
   CASTCHECK_PORTABLE std::uint64_t magnitude_mask() const { return low_bits(magnitude_bits()); }
   CASTCHECK_PORTABLE std::uint64_t sign_bit() const { return is_signed ? magnitude_mask() + 1 : 0; }
 
-  CASTCHECK_PORTABLE bool has_infinity() const { return specials == Specials::kIeee; }
+  CASTCHECK_PORTABLE bool has_infinity() const {
+    return specials == Specials::kIeee || specials == Specials::kP3109;
+  }
   CASTCHECK_PORTABLE bool has_nan() const { return specials != Specials::kNone; }
+  CASTCHECK_PORTABLE bool nan_is_negative_zero() const {
+    return specials == Specials::kNanAtNegativeZero || (specials == Specials::kP3109 && is_signed);
+  }
+  CASTCHECK_PORTABLE bool has_negative_zero() const {
+    return is_signed && has_zero && !nan_is_negative_zero();
+  }
 
   CASTCHECK_PORTABLE std::uint64_t max_finite() const {
-    if (specials == Specials::kIeee) return infinity() - 1;
+    if (has_infinity()) return infinity() - 1;
     return magnitude_mask() - (specials == Specials::kNanOnly ? 1 : 0);
   }
   // Requires has_infinity().
   CASTCHECK_PORTABLE std::uint64_t infinity() const {
-    return low_bits(exponent_bits) << fraction_bits;
+    if (specials == Specials::kIeee) return low_bits(exponent_bits) << fraction_bits;
+    return magnitude_mask() - (is_signed ? 0 : 1);
   }
   // A quiet NaN. Requires has_nan().
   CASTCHECK_PORTABLE std::uint64_t nan() const {
     if (specials == Specials::kIeee) return infinity() | (std::uint64_t{1} << (fraction_bits - 1));
-    return specials == Specials::kNanOnly ? magnitude_mask() : sign_bit();
+    return nan_is_negative_zero() ? sign_bit() : magnitude_mask();
   }
   CASTCHECK_PORTABLE bool is_nan(std::uint64_t code) const {
-    if (specials == Specials::kNanAtNegativeZero) return code == sign_bit();
+    if (nan_is_negative_zero()) return code == sign_bit();
     return (code & magnitude_mask()) > max_finite() + (has_infinity() ? 1 : 0);
   }
   // OCP OFP8 1.0 does not tell quiet from signalling NaNs in 8 bits.
   CASTCHECK_PORTABLE bool is_signalling(std::uint64_t code) const {
-    return has_infinity() && bits() > 8 && is_nan(code) && (code & nan()) != nan();
+    return specials == Specials::kIeee && bits() > 8 && is_nan(code) && (code & nan()) != nan();
   }
 
   // The powers of two at which the least and the greatest normal binades start.
@@ -109,5 +120,20 @@ inline constexpr Format kE3m2fn{
     .exponent_bits = 3, .fraction_bits = 2, .bias = 3, .specials = Specials::kNone};
 inline constexpr Format kE2m1fn{
     .exponent_bits = 2, .fraction_bits = 1, .bias = 1, .specials = Specials::kNone};
+
+// Binary<K>p<P><s|u><e|f> of IEEE P3109's Interim Report 4.0. P counts the hidden bit.
+constexpr Format p3109_format(int bits, int precision, bool is_signed, bool extended) {
+  const int exponent_bits = bits - precision + (is_signed ? 0 : 1);
+  const Specials finite = is_signed ? Specials::kNanAtNegativeZero : Specials::kNanOnly;
+  return {.exponent_bits = exponent_bits,
+          .fraction_bits = precision - 1,
+          .bias = 1 << (exponent_bits - 1),
+          .specials = extended ? Specials::kP3109 : finite,
+          .is_signed = is_signed};
+}
+constexpr bool is_p3109(const Format& format) {
+  return format.bits() >= 3 && format == p3109_format(format.bits(), format.fraction_bits + 1,
+                                                      format.is_signed, format.has_infinity());
+}
 
 }  // namespace castcheck

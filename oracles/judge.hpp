@@ -73,7 +73,7 @@ class Judge {
     std::uint64_t output_hash = mix(got.bits + (static_cast<std::uint64_t>(got.kind) << 56));
     if (!accepts(expected, got, conversion_.to)) {
       counts.mismatches += inputs;
-      if (got.kind >= Output::Kind::kUnwritten) tally.misplaced += inputs;
+
       for (std::uint64_t at = begin; at < end; ++at) {
         if (!counts.examples.offer({inputs_.at(at), got, {}})) break;
       }

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "oracles/names.hpp"
+#include "oracles/rule_parts.hpp"
 #include "oracles/trace.hpp"
 
 namespace castcheck {
@@ -38,11 +38,11 @@ TEST(Judge, SkippingAheadCountsWhatEachInputWould) {
       for (std::size_t direction = 0; direction < kRoundingNames.all.size(); ++direction) {
         const Format from = parse_format(source);
         const Format& to = target.format;
-        const Conversion conversion{
-            from, to, {{Overflow::kIeee, static_cast<Rounding>(direction)}}};
+        const Conversion conversion{from, to, {{.rounding = static_cast<Rounding>(direction)}}};
         // Long runs that are right only in part.
         const auto subject = [&](std::uint64_t input) {
-          return Output{expect(from, input, to, {Overflow::kSaturate, Rounding::kTowardZero}).code};
+          return Output{
+              expect(from, input, to, with_rounding(kSaturate, Rounding::kTowardZero)).code};
         };
         Tally want;
         for (std::uint64_t input = 0; input <= low_bits(from.bits()); ++input) {

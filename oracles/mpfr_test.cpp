@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "oracles/hash.hpp"
-#include "oracles/names.hpp"
+#include "oracles/named_rules.hpp"
 #include "oracles/oracle.hpp"
 
 namespace castcheck {
@@ -70,6 +70,8 @@ Real rounded(const Format& to, Real x, Rounding rounding) {
   if (rounding == Rounding::kOdd) return has_odd_code(to, inner) ? inner : outer;
   const bool is_tie = inner + outer == 2 * x;
   if (is_tie && rounding == Rounding::kNearestAway) return outer;
+  if (is_tie && rounding == Rounding::kNearestZero) return inner;
+  if (is_tie && rounding == Rounding::kNearestOdd) return has_odd_code(to, inner) ? inner : outer;
   // With one bit of precision every significand is odd, and the code's parity decides.
   if (is_tie && to.fraction_bits == 0) return has_odd_code(to, inner) ? outer : inner;
   return mpfr_round_to(to, x, MPFR_RNDN);
@@ -78,13 +80,13 @@ Real rounded(const Format& to, Real x, Rounding rounding) {
 Real reference(const Format& to, Real x, const Rule& rule) {
   const Real max = magnitude_value(to, to.max_finite());
   if (std::isnan(x)) return x;
-  bool clamps = rule.overflow == Overflow::kSaturate;
+  bool clamps = rule.infinity == Beyond::kSaturate;
   if (!std::isinf(x)) {
     if (!to.has_zero && x < magnitude_value(to, 0)) return magnitude_value(to, 0);
     const Real result = rounded(to, x, rule.rounding);
     if (result == 0 && to.specials == Specials::kNanAtNegativeZero) return 0;
     if (std::fabs(result) <= max) return result;
-    clamps = rule.overflow != Overflow::kIeee || rule.rounding == Rounding::kTowardZero ||
+    clamps = rule.overflow != Beyond::kIeee || rule.rounding == Rounding::kTowardZero ||
              rule.rounding == Rounding::kOdd ||
              rule.rounding == (x < 0 ? Rounding::kUp : Rounding::kDown);
   }
@@ -99,8 +101,9 @@ Real reference(const Format& to, Real x, const Rule& rule) {
                            : (std::signbit(x) && !to.is_signed) || (x == 0 && !to.has_zero);
   // The three rules part only beyond the largest value.
   const int rules = std::fabs(x) > magnitude_value(to, to.max_finite()) ? 3 : 1;
-  for (int k = 0; k < 6 * rules; ++k) {
-    const Rule rule{static_cast<Overflow>(k / 6), static_cast<Rounding>(k % 6)};
+  for (int k = 0; k < 8 * rules; ++k) {
+    const Rule rule = with_rounding(std::array{Rule{}, kSaturate, kSaturateFinite}.at(k / 8),
+                                    static_cast<Rounding>(k % 8));
     const Expected expected = expect(from, input, to, rule);
     const Real got = code_value(to, expected.code);
     const Real want = is_open ? got : reference(to, x, rule);
@@ -110,7 +113,7 @@ Real reference(const Format& to, Real x, const Rule& rule) {
     if (same) continue;
     return ::testing::AssertionFailure() << fmt::format(
                "{} {:#x} to {}, {}, {}: {} but MPFR has {}", name_of(from), input, name_of(to),
-               kRuleNames[rule.overflow], kRoundingNames[rule.rounding], got, want);
+               simplest_name(rule, to).name, kRoundingNames[rule.rounding], got, want);
   }
   return ::testing::AssertionSuccess();
 }

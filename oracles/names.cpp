@@ -65,6 +65,28 @@ Format parse_custom(const std::string& text) {
   return format;
 }
 
+Format parse_p3109(const std::string& text) {
+  const auto refuse = [&](std::string_view why) {
+    return Error("bad format '{}': {}. The form is {}, as in binary8p4se", text, why,
+                 kP3109FormatSyntax);
+  };
+  std::smatch match;
+  if (text.size() > 100 ||
+      !std::regex_match(text, match, std::regex(R"(binary(\d\d?)p(\d\d?)([su])([ef]))"))) {
+    throw refuse("give the bits, the precision, signed or unsigned, and extended or finite");
+  }
+  const int bits = std::stoi(match[1]);
+  const int precision = std::stoi(match[2]);
+  const bool is_signed = match[3] == "s";
+  const int exponent_bits = bits - precision + (is_signed ? 0 : 1);
+  if (bits < 3 || precision < 1 || precision > 53 || exponent_bits < 1 || exponent_bits > 11) {
+    throw refuse("it needs 3 bits or more, a precision of 1 to 53, and 1 to 11 exponent bits");
+  }
+  const Format format = p3109_format(bits, precision, is_signed, match[4] == "e");
+  if (const std::string_view why = flaw(format); !why.empty()) throw refuse(why);
+  return format;
+}
+
 // "torch.Float8_E4M3FN" and ONNX's "FLOAT8E4M3FN" are one spelling.
 std::string spelling(std::string_view text) {
   std::string name = lower_case(text);
@@ -104,6 +126,7 @@ std::span<const NamedFormat> named_formats() {
 Format parse_format(std::string_view text) {
   const std::string name = spelling(text);
   if (name.starts_with("custom:")) return parse_custom(lower_case(text));
+  if (name.starts_with("binary") && name.find('p') != std::string::npos) return parse_p3109(name);
   std::vector<std::string_view> choices;
   for (const NamedFormat& known : named_formats()) {
     if (name == known.name || std::ranges::count(known.aliases, name, spelling) != 0) {
@@ -125,13 +148,17 @@ Format parse_format(std::string_view text) {
     std::erase_if(choices, [&](auto choice) { return parse_format(choice).bits() != bits; });
     throw Error("'{}' is ambiguous; choose from {}", text, fmt::join(choices, ", "));
   }
-  throw Error("unknown format '{}'; choose from {}, or {}", text, fmt::join(choices, ", "),
-              kCustomFormatSyntax);
+  throw Error("unknown format '{}'; choose from {}, {} or {}", text, fmt::join(choices, ", "),
+              kP3109FormatSyntax, kCustomFormatSyntax);
 }
 
 std::string name_of(const Format& format) {
   for (const NamedFormat& known : named_formats()) {
     if (known.format == format) return std::string(known.name);
+  }
+  if (is_p3109(format)) {
+    return fmt::format("binary{}p{}{}{}", format.bits(), format.fraction_bits + 1,
+                       format.is_signed ? 's' : 'u', format.has_infinity() ? 'e' : 'f');
   }
   return fmt::format("custom:e{}m{},bias={},specials={}{}{}", format.exponent_bits,
                      format.fraction_bits, format.bias, kSpecialsNames[format.specials],
@@ -142,6 +169,11 @@ std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return lower;
+}
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {

@@ -1,4 +1,4 @@
-// The names of formats and rules. Parsers take any letter case, and throw Error with the choices.
+// The names of formats. Parsers take any letter case, and throw Error with the choices.
 #pragma once
 
 #include <array>
@@ -9,7 +9,6 @@
 
 #include "oracles/error.hpp"
 #include "oracles/format.hpp"
-#include "oracles/rule.hpp"
 
 namespace castcheck {
 
@@ -22,6 +21,8 @@ std::span<const NamedFormat> named_formats();
 
 inline constexpr std::string_view kCustomFormatSyntax =
     "custom:eEmM[,bias=N][,specials=ieee|fn|fnuz|none][,unsigned][,nozero]";
+
+inline constexpr std::string_view kP3109FormatSyntax = "binaryKpP{s|u}{e|f}";
 
 Format parse_format(std::string_view text);
 std::string name_of(const Format& format);  // parse_format() reads it back.
@@ -38,12 +39,10 @@ struct Names {
   Enum parse(std::string_view text) const;
 };
 
-inline constexpr Names<Overflow, 3> kRuleNames{"rule", {"ieee", "saturate", "saturate-finite"}};
-inline constexpr Names<Rounding, 6> kRoundingNames{
-    "rounding direction", {"nearest-even", "nearest-away", "toward-zero", "up", "down", "odd"}};
 inline constexpr Names<Specials, 4> kSpecialsNames{"specials", {"ieee", "fn", "fnuz", "none"}};
 
 std::string lower_case(std::string_view text);
+std::string_view trimmed(std::string_view text);                        // Of spaces.
 std::vector<std::string> split(std::string_view text, char separator);  // Drops empty parts.
 
 template <class Enum, std::size_t N>

@@ -21,7 +21,6 @@ TEST(Names, OtherProjectsSpellingsWork) {
   EXPECT_EQ(parse_format("FLOAT4E2M1"), kE2m1fn);
   EXPECT_EQ(parse_format("float4_e2m1fn_x2"), kE2m1fn);
   EXPECT_EQ(parse_format("BFloat16"), kBf16);
-  EXPECT_EQ(kRuleNames.parse("Saturate-Finite"), Overflow::kSaturateFinite);
 }
 
 TEST(Names, ACustomFormatWithAKnownRecordIsThatFormat) {

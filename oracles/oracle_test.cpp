@@ -17,7 +17,7 @@ constexpr Expected cast(double x, const Format& to, Rule rule = {}) {
   return expect(kF64, std::bit_cast<std::uint64_t>(x), to, rule);
 }
 
-constexpr Rule rounding(Rounding direction) { return {Overflow::kIeee, direction}; }
+constexpr Rule rounding(Rounding direction) { return {.rounding = direction}; }
 
 double value_of(const Format& format, std::uint64_t code) {
   return std::bit_cast<double>(expect(format, code, kF64, {}).code);
@@ -54,8 +54,8 @@ TEST(Oracle, LimitsAreThoseOfTheSpecifications) {
 }
 
 TEST(Oracle, RulesDifferBeyondTheLargestValue) {
-  const Rule saturate{Overflow::kSaturate};
-  const Rule saturate_finite{Overflow::kSaturateFinite};
+  const Rule saturate = kSaturate;
+  const Rule saturate_finite = kSaturateFinite;
   EXPECT_EQ(cast(-1e9, kE5m2), Expected{0xfc});
   EXPECT_EQ(cast(-1e9, kE5m2, saturate_finite), Expected{0xfb});
   EXPECT_EQ(cast(-INFINITY, kE5m2, saturate_finite), Expected{0xfc});
@@ -116,7 +116,10 @@ Format any_format() {
           .specials = static_cast<Specials>(below(4))};
 }
 
-Rule any_rule() { return {static_cast<Overflow>(below(3)), static_cast<Rounding>(below(6))}; }
+Rule any_rule() {
+  return with_rounding(std::array{Rule{}, kSaturate, kSaturateFinite}.at(below(3)),
+                       static_cast<Rounding>(below(8)));
+}
 
 // At or near a value of the format, and sometimes beyond its range, with few or many low bits.
 double near_a_value(const Format& format) {
@@ -127,7 +130,7 @@ double near_a_value(const Format& format) {
 
 RC_GTEST_PROP(OracleProperty, IsMonotone, ()) {
   const Format to = any_format();
-  const Rule rule{Overflow::kSaturate, any_rule().rounding};
+  const Rule rule = with_rounding(kSaturate, any_rule().rounding);
   const double low = near_a_value(to);
   const double high = std::nextafter(low, INFINITY) * (1 + std::ldexp(1, -below(60)));
   RC_PRE(!std::isnan(low) && low > 0);
@@ -150,7 +153,7 @@ RC_GTEST_PROP(OracleProperty, IsOdd, ()) {
 RC_GTEST_PROP(OracleProperty, RoundTrips, ()) {
   const Format format = any_format();
   const std::uint64_t code = any_bits() & low_bits(format.bits());
-  const Rule rule{Overflow::kSaturateFinite, any_rule().rounding};
+  const Rule rule = with_rounding(kSaturateFinite, any_rule().rounding);
   RC_ASSERT(accepts(cast(value_of(format, code), format, rule), {code}, format));
 }
 
@@ -158,7 +161,7 @@ RC_GTEST_PROP(OracleProperty, NoNeighbourIsNearer, ()) {
   const Format to = any_format();
   const double x = near_a_value(to);
   RC_PRE(std::isfinite(x));
-  const std::uint64_t code = cast(x, to, {Overflow::kSaturate}).code;
+  const std::uint64_t code = cast(x, to, kSaturate).code;
   const auto distance = [&](std::uint64_t other) { return std::fabs(value_of(to, other) - x); };
   if (code > 0) RC_ASSERT(distance(code) <= distance(code - 1));
   if (code < to.max_finite()) RC_ASSERT(distance(code) <= distance(code + 1));

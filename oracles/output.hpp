@@ -63,11 +63,24 @@ CASTCHECK_PORTABLE Output read_output(const Layout& layout, std::uint64_t raw, c
   return code <= low_bits(to.bits()) ? Output{code} : Output{raw, Output::Kind::kStrayBits};
 }
 
+// Equal, or both NaN.
+constexpr bool is_alike(const Output& a, const Output& b, const Format& to) {
+  return a == b || (a.kind == Output::Kind::kCode && b.kind == Output::Kind::kCode &&
+                    to.is_nan(a.bits) && to.is_nan(b.bits));
+}
+
 CASTCHECK_PORTABLE bool accepts(const Expected& expected, const Output& got, const Format& to) {
   const bool is_code = got.kind == Output::Kind::kCode;
-  if (expected.freedom == Freedom::kNone) return is_code && got.bits == expected.code;
-  if (expected.freedom == Freedom::kWhichNan) return is_code && to.is_nan(got.bits);
-  return is_code || got.kind == Output::Kind::kForeignNan;
+  switch (expected.freedom) {
+    case Freedom::kNone: return is_code && got.bits == expected.code;
+    case Freedom::kWhichNan: return is_code && to.is_nan(got.bits);
+    case Freedom::kNanPayload:
+      return is_code && to.is_nan(got.bits) && ((got.bits ^ expected.code) & to.sign_bit()) == 0;
+    case Freedom::kZeroSign:
+    case Freedom::kTininess:
+      return is_code && (got.bits == expected.code || got.bits == expected.alternative);
+    default: return is_code || got.kind == Output::Kind::kForeignNan;
+  }
 }
 
 }  // namespace castcheck

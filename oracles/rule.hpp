@@ -1,4 +1,5 @@
-// A rule says how a cast rounds and what it does beyond the target's largest value.
+// A rule is a set of parts, each of which settles one question about a cast. The defaults are IEEE
+// 754's. docs/rules.md describes each part for users.
 #pragma once
 
 #include <cstdint>
@@ -7,23 +8,94 @@
 
 namespace castcheck {
 
-enum class Rounding : std::uint8_t { kNearestEven, kNearestAway, kTowardZero, kUp, kDown, kOdd };
+enum class Rounding : std::uint8_t {
+  kNearestEven,
+  kNearestAway,
+  kTowardZero,
+  kUp,
+  kDown,
+  kOdd,
+  kNearestZero,
+  kNearestOdd,
+};
 
-// In every case zero keeps its sign where the target has -0, and underflow is gradual.
-enum class Overflow : std::uint8_t {
+// What an overflow or an infinity gives.
+enum class Beyond : std::uint8_t {
   // Infinity; NaN where the target has no infinity; the largest value where it has neither, or
   // where a finite input rounds in that direction.
   kIeee,
-  kSaturate,        // Overflow and infinity give the largest value.
-  kSaturateFinite,  // Only finite overflow does.
+  kSaturate,
+  kInfinity,  // In any direction.
+  kNan,
+  kAsNan,  // What a NaN of the same sign gives.
 };
+
+// Which value is compared with the largest, to tell an overflow.
+enum class Threshold : std::uint8_t { kRounded, kExact };
+
+enum class NanResult : std::uint8_t {
+  kNan,      // Any NaN; any code where the target has none.
+  kSign,     // Any NaN with the input's sign.
+  kPayload,  // Quiet, with the input's sign and top payload bits.
+  kMax,
+  kSignedMax,
+  kZero,
+  kSignedZero,
+  kAny,
+  kCode,
+};
+
+// Which subnormals count as zero.
+enum class Flush : std::uint8_t { kNone, kInputs, kOutputs, kBoth };
+
+// The sign of a zero result, where the target has -0.
+enum class ZeroSign : std::uint8_t { kSigned, kPositive, kAny };
+
+// What a negative input gives. -0 and -infinity count as negative.
+enum class Negative : std::uint8_t {
+  kSigned,  // Any code where the target has no sign.
+  kZero,
+  kNan,
+  kMagnitude,
+  kOverflow,  // Zero if it rounds to zero or in that direction, else NaN.
+};
+
+// For a target without zero: what zero gives, and anything else below the least value.
+enum class Underflow : std::uint8_t {
+  kOpen,  // Any code, and the least value.
+  kLeast,
+  kNan,
+};
+
+inline constexpr std::uint64_t kNoClamp = ~std::uint64_t{0};
 
 struct Rule {
-  Overflow overflow = Overflow::kIeee;
   Rounding rounding = Rounding::kNearestEven;
+  Beyond overflow = Beyond::kIeee;
+  Beyond infinity = Beyond::kIeee;
+  Threshold threshold = Threshold::kRounded;
+  NanResult nan = NanResult::kNan;
+  Flush flush = Flush::kNone;
+  ZeroSign zero = ZeroSign::kSigned;
+  Negative negative = Negative::kSigned;
+  Underflow underflow = Underflow::kOpen;
+  std::uint64_t nan_code = 0;      // For NanResult::kCode.
+  std::uint64_t clamp = kNoClamp;  // A magnitude that stands in for the target's largest.
 
   bool operator==(const Rule&) const = default;
+
+  CASTCHECK_PORTABLE std::uint64_t largest(const Format& to) const {
+    return clamp == kNoClamp ? to.max_finite() : clamp;
+  }
 };
+
+inline constexpr Rule kSaturate{.overflow = Beyond::kSaturate, .infinity = Beyond::kSaturate};
+inline constexpr Rule kSaturateFinite{.overflow = Beyond::kSaturate};
+
+constexpr Rule with_rounding(Rule rule, Rounding rounding) {
+  rule.rounding = rounding;
+  return rule;
+}
 
 // A cast with no declared rule is judged by this many at once.
 inline constexpr int kMaxRules = 3;

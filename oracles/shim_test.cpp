@@ -1,5 +1,5 @@
 // The oracle behind a C function, for references_test.py. It gives -1 where any code is right.
-#include "oracles/names.hpp"
+#include "oracles/named_rules.hpp"
 #include "oracles/oracle.hpp"
 
 extern "C" void castcheck_expect(const char* from, const char* to, const char* rule,
@@ -7,7 +7,7 @@ extern "C" void castcheck_expect(const char* from, const char* to, const char* r
   using namespace castcheck;
   const Format source = parse_format(from);
   const Format target = parse_format(to);
-  const Rule parsed{kRuleNames.parse(rule), kRoundingNames.parse(rounding)};
+  const Rule parsed = resolve({rule, {{"round", rounding}}}, source, target).front().rule;
   for (std::uint64_t& code : std::span(codes, count)) {
     const Expected expected = expect(source, code, target, parsed);
     const bool is_open =

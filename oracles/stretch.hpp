@@ -24,8 +24,10 @@ constexpr InputClass classify(const Format& from, const Value& input, const Form
                               const Expected& expected) {
   if (input.kind == Value::Kind::kNan) return InputClass::kNan;
   if (input.kind == Value::Kind::kInfinity) return InputClass::kInfinity;
-  if (input.negative && to.has_zero && expected.freedom == Freedom::kNone &&
-      (expected.code & to.magnitude_mask()) == 0) {
+  const bool is_value =
+      expected.freedom == Freedom::kNone || expected.freedom == Freedom::kZeroSign;
+  if (input.negative && to.has_zero && is_value && (expected.code & to.magnitude_mask()) == 0 &&
+      !to.is_nan(expected.code)) {
     return InputClass::kNegativeZero;
   }
   if (input.kind == Value::Kind::kZero) return InputClass::kNormal;
@@ -50,7 +52,10 @@ constexpr int sticky_bits(const Format& from, const Value& number, const Format&
 // The last code of the stretch that holds `input`, whose value is `value`.
 constexpr std::uint64_t stretch_last(const Format& from, std::uint64_t input, const Value& value,
                                      const Format& to) {
-  if (value.kind == Value::Kind::kNan && from.has_infinity()) return input | from.magnitude_mask();
+  if (value.kind == Value::Kind::kNan && from.specials == Specials::kIeee) {
+    // A rule may keep as much of the payload as the target has room for.
+    return input | low_bits(std::max(from.fraction_bits - to.fraction_bits, 0));
+  }
   if (value.kind != Value::Kind::kNumber) return input;
   const std::uint64_t sticky = low_bits(sticky_bits(from, value, to));
   if ((input & sticky) == 0) return input;

@@ -80,7 +80,7 @@ struct Choice {
 struct Tally {
   std::array<ClassTally, kInputClasses> classes;
   std::array<Choice, static_cast<std::size_t>(Freedom::kNone)> choices;
-  std::uint64_t misplaced = 0;  // Mismatches that are unwritten outputs or overruns.
+
   std::uint64_t digest = 0;
 
   constexpr ClassTally& operator[](InputClass c) { return classes[static_cast<std::size_t>(c)]; }
@@ -98,7 +98,7 @@ struct Tally {
       choices[i].signalling += other.choices[i].signalling;
       choices[i].outputs.merge(other.choices[i].outputs);
     }
-    misplaced += other.misplaced;
+
     digest += other.digest;
   }
 

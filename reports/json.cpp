@@ -1,26 +1,10 @@
 #include "reports/json.hpp"
 
-#include <nlohmann/json.hpp>
-
+#include "reports/json_parts.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-constexpr int kSchemaVersion = 1;
-
-template <class Range, class Render>
-Json array_of(const Range& items, Render render) {
-  Json array = Json::array();
-  for (const auto& item : items) array.push_back(render(item));
-  return array;
-}
-
-void add_text(Json& object, const char* key, const std::string& text) {
-  if (!text.empty()) object[key] = text;
-}
 
 Json classes_json(const Tally& tally) {
   Json classes;
@@ -55,6 +39,7 @@ Json example_json(const Result& result, const Example& example) {
             {"input_value", value_text(result.from, input)},
             {"got_value", output_meaning(result.to, got)},
             {"want_value", expected_meaning(result.to, example.want)},
+            {"reason", reason_text(result.from, input, result.to, result.rule.rule)},
             {"class", kClassNames[example.input_class]},
             {"pass", result.passes[example.pass].name},
             {"build", result.passes[example.pass].build}};
@@ -62,13 +47,43 @@ Json example_json(const Result& result, const Example& example) {
   return json;
 }
 
+Json diagnosis_json(const Result& result, const Diagnosis& diagnosis) {
+  const auto range_json = [&](const CountedRange& range) {
+    return Json{{"first", code_text(result.from, range.first)},
+                {"last", code_text(result.from, range.last)},
+                {"inputs", range.inputs},
+                {"mismatches", range.count}};
+  };
+  return {{"cause", kCauseNames[diagnosis.cause]},
+          {"inputs", diagnosis.inputs},
+          {"text", diagnosis.text},
+          {"ranges", array_of(diagnosis.ranges, range_json)},
+          {"example", example_json(result, diagnosis.example)},
+          {"replay", diagnosis.replay}};
+}
+
+Json probes_json(const Result& result) {
+  Json probes = Json::object();
+  for (const auto& [input_class, input, got] : result.probes) {
+    probes[std::string(kClassNames[input_class])] = {{"input", code_text(result.from, input)},
+                                                     {"got", output_text(result.to, got)},
+                                                     {"got_value", output_meaning(result.to, got)}};
+  }
+  return probes;
+}
+
+Json parts_json(const Result& result) {
+  Json parts;
+  for (const RulePart& part : rule_parts())
+    parts[part.name] = part.get(result.rule.rule, result.to);
+  return parts;
+}
+
 Json ramp_json(const Result& result, const Ramp& ramp) {
-  static constexpr std::array kKinds{"code",        "stray-bits", "foreign-value",
-                                     "foreign-nan", "unwritten",  "overrun"};
   Json json{{"input", word_text(result.from, ramp.first.input)},
             {"output", word_text(result.to, ramp.first.output.bits)}};
   if (ramp.first.output.kind != Output::Kind::kCode) {
-    json["kind"] = kKinds.at(static_cast<std::size_t>(ramp.first.output.kind));
+    json["kind"] = kTraceKindNames[ramp.first.output.kind];
   }
   if (ramp.steps > 1) {
     const auto hex = [](std::uint64_t number) { return fmt::format("{:#x}", number); };
@@ -94,14 +109,17 @@ Json result_json(const Result& result) {
             {"code", result.code},
             {"from", name_of(result.from)},
             {"to", name_of(result.to)},
-            {"rule", kRuleNames[result.rule.overflow]},
-            {"round", kRoundingNames[result.rule.rounding]},
+            {"rule", result.rule.name},
+            {"round", kRoundingNames[result.rule.rule.rounding]},
+            {"parts", parts_json(result)},
             {"rule_inferred", result.rule_inferred},
             {"device", kDeviceNames[result.device]},
             {"verdict", kVerdictNames[result.verdict]},
             {"coverage", kCoverageNames[result.coverage]},
             {"inputs", result.tally.inputs()},
             {"mismatches", result.tally.mismatches()}};
+  add_text(json, "domain", result.domain);
+  add_text(json, "rule_caveat", result.rule.caveat);
   add_text(json, "message", result.message);
   add_text(json, "note", result.note);
   add_text(json, "version", result.version);
@@ -109,9 +127,10 @@ Json result_json(const Result& result) {
   if (result.directed_version) json["directed_version"] = *result.directed_version;
   json["classes"] = classes_json(result.tally);
   json["choices"] = choices_json(result);
-  json["diagnosis"] = array_of(result.diagnosis, [](const Cause& cause) {
-    return Json{{"cause", cause.name}, {"inputs", cause.inputs}, {"text", cause.text}};
-  });
+  json["probes"] = probes_json(result);
+  json["diagnosis"] =
+      array_of(result.diagnosis, [&](const Diagnosis& one) { return diagnosis_json(result, one); });
+  if (!result.fits.empty()) json["fits"] = result.fits;
   json["examples"] =
       array_of(result.examples, [&](const Example& one) { return example_json(result, one); });
   json["digest"] = fmt::format("{:016x}", result.tally.digest);
@@ -149,8 +168,7 @@ std::string to_json(const Report& report) {
                   {"libraries", array_of(report.libraries, library_json)},
                   {"results", array_of(report.results, result_json)},
                   {"seconds", seconds}};
-  // Paths and compiler messages need not be UTF-8.
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json_text(json);
 }
 
 }  // namespace castcheck

@@ -6,7 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "oracles/names.hpp"
+#include "oracles/diagnosis/symptom.hpp"
+#include "oracles/domain.hpp"
+#include "oracles/extent.hpp"
+#include "oracles/named_rules.hpp"
 #include "oracles/tally.hpp"
 #include "oracles/trace.hpp"
 
@@ -15,7 +18,7 @@ namespace castcheck {
 enum class Verdict : std::uint8_t { kPass, kFail, kError, kSkipped };
 inline constexpr Names<Verdict, 4> kVerdictNames{"verdict", {"pass", "fail", "error", "skipped"}};
 
-// A cast that was cut short, or never ran, has only a sample.
+// A cast that was cut short, never ran or was run on one input has only a sample.
 enum class Coverage : std::uint8_t { kExhaustive, kDirected, kSampled };
 inline constexpr Names<Coverage, 3> kCoverageNames{"coverage",
                                                    {"exhaustive", "directed", "sampled"}};
@@ -25,8 +28,10 @@ inline constexpr Names<Device, 2> kDeviceNames{"device", {"cpu", "gpu"}};
 
 inline constexpr Names<InputClass, kInputClasses> kClassNames{
     "class", {"nan", "infinity", "negative_zero", "saturation", "subnormal", "normal"}};
-inline constexpr Names<Freedom, 4> kFreedomNames{
-    "freedom", {"which-nan", "nan-without-nan", "negative-without-sign", "zero-without-zero"}};
+inline constexpr Names<Freedom, 8> kFreedomNames{
+    "freedom",
+    {"which-nan", "nan-without-nan", "negative-without-sign", "zero-without-zero", "any-for-nan",
+     "nan-payload", "zero-sign", "tininess"}};
 
 struct BuildInfo {
   std::string name;
@@ -43,17 +48,28 @@ struct PassInfo {
   std::uint64_t mismatches = 0;  // Those that no earlier pass found.
 };
 
-struct Cause {
-  std::string name;
-  std::uint64_t inputs = 0;
-  std::string text;
-};
-
 struct Example {
   Mismatch mismatch;
   Expected want;
   InputClass input_class = InputClass::kNormal;
   std::size_t pass = 0;  // An index into Result::passes.
+};
+
+// The mismatches that have one cause.
+struct Diagnosis {
+  Cause cause = Cause::kUnexplained;
+  std::uint64_t inputs = 0;
+  std::string text;
+  std::vector<CountedRange> ranges;
+  Example example;     // The worst.
+  std::string replay;  // A shell command that shows it.
+};
+
+// What the subject did with one typical input of a class.
+struct Probe {
+  InputClass input_class = InputClass::kNan;
+  std::uint64_t input = 0;
+  Output got;
 };
 
 struct Result {
@@ -64,8 +80,9 @@ struct Result {
   std::string note;  // From the manifest.
   Format from;
   Format to;
-  Rule rule;
+  NamedRule rule;
   bool rule_inferred = false;
+  std::string domain;  // As parse_domain() reads it; empty for all inputs.
   Device device = Device::kCpu;
   std::string device_name;
 
@@ -76,10 +93,18 @@ struct Result {
   std::vector<BuildInfo> builds;
   std::vector<PassInfo> passes;
   Tally tally;
-  std::vector<Cause> diagnosis;
+  std::vector<Diagnosis> diagnosis;  // Worst first.
+  std::vector<std::string> fits;     // Options under which a failing cast would pass.
+  std::vector<Probe> probes;
   std::vector<Example> examples;
   std::optional<std::vector<Ramp>> trace;  // In stored words.
   double seconds = 0;
+
+  bool was_checked() const { return verdict <= Verdict::kFail; }
+  bool was_cut_short() const {
+    return !diagnosis.empty() &&
+           (diagnosis.front().cause == Cause::kCrash || diagnosis.front().cause == Cause::kHang);
+  }
 };
 
 struct LibraryInfo {

@@ -1,9 +1,10 @@
 #include "reports/terminal.hpp"
 
 #include <algorithm>
-#include <cctype>
+
 #include <map>
 
+#include "reports/table.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {
@@ -12,68 +13,52 @@ namespace {
 constexpr std::size_t kDeviationLines = 10;
 constexpr std::size_t kReasonLines = 3;
 
-// A subject's or compiler's words must not steer the terminal.
-std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return std::iscntrl(c) != 0 && c != '\n'; }, ' ');
-  return text;
+Rows example_rows(const Result& result, const Example& example) {
+  const auto& [input, got, place] = example.mismatch;
+  const PassInfo& pass = result.passes[example.pass];
+  std::string where;
+  if (place.length != 0) where = fmt::format(" at index {} of {}", place.index, place.length);
+  if (example.pass != 0) where += fmt::format(" in the {} build", pass.build);
+  return {{"input", fmt::format("{} gives {}{}", show_code(result.from, input),
+                                show_output(result.to, got), where)},
+          {"want", fmt::format("{}: {}", show_expected(result.to, example.want),
+                               reason_text(result.from, input, result.to, result.rule.rule))}};
 }
 
-// Pads the columns. `alignment` has a '<' or a '>' for each.
-std::string table(std::string_view alignment, const std::vector<std::vector<std::string>>& rows) {
-  std::vector<std::size_t> widths(alignment.size());
-  for (const auto& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+std::string diagnosis_text(const Result& result, const Diagnosis& diagnosis) {
+  Rows rows = example_rows(result, diagnosis.example);
+  if (diagnosis.inputs > 1) {
+    const bool is_solid = std::ranges::all_of(
+        diagnosis.ranges, [](const CountedRange& range) { return range.count == range.inputs; });
+    rows.insert(rows.begin(),
+                {is_solid ? "all of" : "within", show_ranges(result.from, diagnosis.ranges)});
   }
-  std::string text;
-  for (const auto& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths[i] - row[i].size(), ' ');
-      text += "  " + (alignment[i] == '<' ? row[i] + padding : padding + row[i]);
-    }
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
-  }
-  return text;
+  rows.push_back({"replay", diagnosis.replay});
+  return fmt::format("  {}, {} input{}: {}\n{}\n", kCauseNames[diagnosis.cause],
+                     count_text(diagnosis.inputs), diagnosis.inputs == 1 ? "" : "s", diagnosis.text,
+                     table("<<", rows, 4));
 }
 
-std::string with_meaning(const std::string& text, const std::string& meaning) {
-  return text == meaning ? text : fmt::format("{} ({})", text, meaning);
-}
-
-std::string class_table(const Tally& tally) {
-  std::vector<std::vector<std::string>> rows{{"class", "inputs", "mismatches"}};
+std::string classes_text(const Tally& tally) {
+  std::vector<std::string> parts;
   for (std::size_t i = 0; i < tally.classes.size(); ++i) {
-    rows.push_back({std::string(kClassNames.all[i]), count_text(tally.classes[i].inputs),
-                    count_text(tally.classes[i].mismatches)});
+    const std::uint64_t mismatches = tally.classes[i].mismatches;
+    if (mismatches != 0)
+      parts.push_back(fmt::format("{} {}", count_text(mismatches), kClassNames.all[i]));
   }
-  return table("<>>", rows);
-}
-
-// A handful are shown whole; of more, the first of each class.
-std::string example_table(const Result& result) {
-  std::vector<std::vector<std::string>> rows{{"input", "got", "want"}};
-  std::vector<InputClass> shown;
-  for (const Example& example : result.examples) {
-    if (result.tally.mismatches() > kInputClasses &&
-        std::ranges::count(shown, example.input_class) != 0) {
-      continue;
-    }
-    shown.push_back(example.input_class);
-    const auto& [input, got, place] = example.mismatch;
-    rows.push_back(
-        {with_meaning(code_text(result.from, input), value_text(result.from, input)),
-         with_meaning(output_text(result.to, got), output_meaning(result.to, got)),
-         with_meaning(expected_text(result.to, example.want),
-                      expected_meaning(result.to, example.want)),
-         place.length == 0 ? "" : fmt::format("at index {} of {}", place.index, place.length)});
-  }
-  return table("<<<<", rows);
+  return fmt::format("{}", fmt::join(parts, "; "));
 }
 
 std::string choice_text(const Format& to, std::size_t freedom, const Choice& choice) {
-  static constexpr std::array kCases{"where any NaN is right", "for NaN", "for negative inputs",
-                                     "for zero"};
+  static constexpr std::array<const char*, kFreedomNames.all.size()> kCases{
+      "where any NaN is right",
+      "for NaN",
+      "for negative inputs",
+      "for zero",
+      "for NaN",
+      "where any payload is right",
+      "where either zero is right",
+      "just below the least normal value"};
   std::vector<std::string> outputs;
   for (const Output& output : choice.shown()) {
     outputs.push_back(output.kind == Output::Kind::kCode ? output_text(to, output) : "NaN");
@@ -84,13 +69,14 @@ std::string choice_text(const Format& to, std::size_t freedom, const Choice& cho
 }
 
 std::string fact_table(const Result& result) {
-  std::vector<std::vector<std::string>> rows;
-  for (const Cause& cause : result.diagnosis) {
-    if (cause.name != "unexplained") rows.push_back({cause.name, cause.text});
-  }
-  rows.push_back({"rule", fmt::format("{}, {}{}", kRuleNames[result.rule.overflow],
-                                      kRoundingNames[result.rule.rounding],
-                                      result.rule_inferred ? " (best fit; --rule fixes it)" : "")});
+  Rows rows;
+  if (!result.fits.empty())
+    rows.push_back({"fits", "every result is right by " + shell_text(result.fits)});
+  if (result.tally.mismatches() > 1) rows.push_back({"classes", classes_text(result.tally)});
+  rows.push_back({"rule", show_rule(result.rule) +
+                              (result.rule_inferred ? " (best fit; --rule fixes it)" : "")});
+  if (!result.rule.caveat.empty()) rows.push_back({"caveat", result.rule.caveat});
+  if (!result.note.empty()) rows.push_back({"note", result.note});
   for (std::size_t i = 0; i < result.tally.choices.size(); ++i) {
     const Choice& choice = result.tally.choices[i];
     if (choice.inputs != 0) rows.push_back({"chose", choice_text(result.to, i, choice)});
@@ -104,13 +90,45 @@ std::string fact_table(const Result& result) {
   return table("<<", rows);
 }
 
-bool was_cut_short(const Result& result) {
-  return result.verdict == Verdict::kFail && result.coverage == Coverage::kSampled;
+// P3109's notice rules out claims of conformance.
+const char* agreement(const Result& result) {
+  const Parts& overrides = result.rule.overrides;
+  if (result.rule.name.starts_with("p3109")) {
+    return overrides.size() == overrides.count("round") ? "match draft 4.0" : "match";
+  }
+  const auto is_draft = [](const Format& format) { return name_of(format).starts_with("binary"); };
+  return is_draft(result.from) || is_draft(result.to) ? "match" : "conform";
+}
+
+// One input is too few to show a cause.
+std::string replay_text(const Result& result) {
+  if (result.verdict == Verdict::kPass) {
+    return fmt::format("PASS {}: the input {} is right (sampled)\n", result.id, result.domain);
+  }
+  return fmt::format("FAIL {}: the input {} is wrong (sampled)\n\n{}\n", result.id, result.domain,
+                     table("<<", example_rows(result, result.examples.front())));
+}
+
+std::string verdict_text(const Result& result) {
+  if (result.coverage == Coverage::kSampled && !result.was_cut_short()) return replay_text(result);
+  const std::string inputs = count_text(result.tally.inputs());
+  const std::string coverage =
+      fmt::format("{}{}{}", kCoverageNames[result.coverage],
+                  result.domain.empty() ? "" : ", in the domain ", result.domain);
+  if (result.verdict == Verdict::kPass) {
+    return fmt::format("PASS {}: all {} inputs {} ({})\n", result.id, inputs, agreement(result),
+                       coverage);
+  }
+  std::string text = result.was_cut_short()
+                         ? fmt::format("FAIL {}: the subject did not return\n\n", result.id)
+                         : fmt::format("FAIL {}: {} of {} inputs differ ({})\n\n", result.id,
+                                       count_text(result.tally.mismatches()), inputs, coverage);
+  for (const Diagnosis& diagnosis : result.diagnosis) text += diagnosis_text(result, diagnosis);
+  return text;
 }
 
 std::string library_table(const Report& report) {
-  std::vector<std::vector<std::string>> rows{
-      {"library", "version", "pass", "fail", "error", "skipped"}};
+  Rows rows{{"library", "version", "pass", "fail", "error", "skipped"}};
   for (const LibraryInfo& library : report.libraries) {
     if (!library.found) continue;
     auto& row = rows.emplace_back(std::vector{library.name, library.version.substr(0, 36)});
@@ -132,21 +150,19 @@ std::string deviation_table(const Report& report) {
   }
   if (failed.empty()) return {};
   std::ranges::sort(failed, std::greater{}, [](const Result* result) {
-    return std::tuple(was_cut_short(*result), result->tally.mismatches(), result->id);
+    return std::tuple(result->was_cut_short(), result->tally.mismatches(), result->id);
   });
-  std::vector<std::vector<std::string>> rows{
-      {"failing cast", "mismatches", "input", "got", "want"}};
+  Rows rows{{"failing cast", "mismatches", "causes"}};
   for (const Result* result : std::span(failed).first(std::min(failed.size(), kDeviationLines))) {
-    const Example& example = result->examples.front();
+    std::vector<std::string_view> causes;
+    for (const Diagnosis& one : result->diagnosis) causes.push_back(kCauseNames[one.cause]);
     rows.push_back({result->id, count_text(result->tally.mismatches()),
-                    code_text(result->from, example.mismatch.input),
-                    output_text(result->to, example.mismatch.got),
-                    expected_text(result->to, example.want)});
+                    fmt::format("{}", fmt::join(causes, ", "))});
   }
   if (failed.size() > kDeviationLines) {
     rows.push_back({fmt::format("and {} more", failed.size() - kDeviationLines)});
   }
-  return '\n' + table("<><<<", rows);
+  return '\n' + table("<><", rows);
 }
 
 // What was not checked in full, grouped by reason.
@@ -184,23 +200,8 @@ std::string shortfalls(const Report& report) {
 }  // namespace
 
 std::string describe_result(const Result& result) {
-  const std::string inputs = count_text(result.tally.inputs());
-  const std::string_view coverage = kCoverageNames[result.coverage];
-  std::string text;
-  if (result.verdict >= Verdict::kError) {
-    text = fmt::format("{}: {}", result.id, result.message);
-  } else if (result.verdict == Verdict::kPass) {
-    text = fmt::format("PASS {}: all {} inputs conform ({})\n{}", result.id, inputs, coverage,
-                       fact_table(result));
-  } else if (was_cut_short(result)) {
-    text = fmt::format("FAIL {}: the subject did not return\n\n{}\n{}", result.id,
-                       example_table(result), fact_table(result));
-  } else {
-    text = fmt::format("FAIL {}: {} of {} inputs differ ({})\n\n{}\n{}\n{}", result.id,
-                       count_text(result.tally.mismatches()), inputs, coverage,
-                       class_table(result.tally), example_table(result), fact_table(result));
-  }
-  return printable(text);
+  return printable(result.was_checked() ? verdict_text(result) + fact_table(result)
+                                        : fmt::format("{}: {}", result.id, result.message));
 }
 
 std::string describe_sweep(const Report& report) {
@@ -208,32 +209,31 @@ std::string describe_sweep(const Report& report) {
 }
 
 std::string describe_formats_and_rules() {
-  std::vector<std::vector<std::string>> formats{
-      {"name", "sign/exponent/fraction", "bias", "largest", "specials", "also called"}};
+  Rows formats{{"name", "sign/exponent/fraction", "bias", "largest", "specials", "also called"}};
   for (const auto& [name, format, aliases] : named_formats()) {
     formats.push_back(
         {std::string(name),
          fmt::format("{:d}/{}/{}", format.is_signed, format.exponent_bits, format.fraction_bits),
-         std::to_string(format.bias),
-         fmt::format("{:.6g}", std::stod(value_text(format, format.max_finite()))),
+         std::to_string(format.bias), fmt::format("{:.6g}", to_double(format, format.max_finite())),
          std::string(kSpecialsNames[format.specials]),
          aliases.empty() ? "" : std::string(aliases.front())});
   }
-  const auto rule = [](Overflow overflow, const char* meaning) {
-    return std::vector<std::string>{std::string(kRuleNames[overflow]), meaning};
-  };
+  Rows rules;
+  for (const auto& [names, meaning] : rule_families()) {
+    rules.push_back({std::string(names), std::string(meaning)});
+  }
+  Rows parts;
+  for (const RulePart& part : rule_parts()) parts.push_back({"--" + part.name, part.help()});
+  parts.push_back({"--domain", std::string(kDomainSyntax)});
   return fmt::format(
-      "Formats (--from, --to)\n{}  {}\n\nRules (--rule)\n{}\nRounding (--round)\n  {}\n",
-      table("<<>><<", formats), kCustomFormatSyntax,
-      table("<<",
-            {rule(Overflow::kIeee, "overflow gives infinity, else NaN, else the largest value"),
-             rule(Overflow::kSaturate, "overflow and infinity give the largest value"),
-             rule(Overflow::kSaturateFinite, "only finite overflow does")}),
-      fmt::join(kRoundingNames.all, ", "));
+      "Formats (--from, --to)\n{}  {}, of P3109's draft 4.0\n  {}\n\nRules (--rule)\n{}\nParts of "
+      "a rule\n{}",
+      table("<<>><<", formats), kP3109FormatSyntax, kCustomFormatSyntax, table("<<", rules),
+      table("<<", parts));
 }
 
 std::string describe_libraries(const std::vector<LibraryInfo>& libraries) {
-  std::vector<std::vector<std::string>> rows;
+  Rows rows;
   for (const LibraryInfo& library : libraries) {
     rows.push_back({library.name, library.title});
     rows.push_back({"", library.found ? fmt::format("  {}  {}", library.version, library.path)

@@ -1,24 +1,93 @@
 #include "reports/text.hpp"
 
-#include <fmt/format.h>
-
-#include <bit>
+#include <algorithm>
+#include <cctype>
 
 namespace castcheck {
+namespace {
 
-std::string count_text(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
-
-std::string word_text(const Format& format, std::uint64_t word) {
-  return fmt::format("0x{:0{}x}", word, 2 * format.storage_bytes());
+std::string with_meaning(const std::string& text, const std::string& meaning) {
+  return text == meaning ? text : fmt::format("{} ({})", text, meaning);
 }
 
-std::string code_text(const Format& format, std::uint64_t code) {
-  return word_text(format, format.word(code));
+// A value that a float holds needs only the digits that tell floats apart.
+std::string short_value(const Format& format, std::uint64_t code) {
+  const double value = to_double(format, code);
+  const auto narrow = static_cast<float>(value);
+  return format != kF64 && narrow == value ? fmt::format("{}", narrow) : fmt::format("{}", value);
 }
 
-std::string value_text(const Format& format, std::uint64_t code) {
-  return fmt::format("{}", std::bit_cast<double>(expect(format, code, kF64, Rule{}).code));
+std::string rounding_reason(const Value& value, const Format& to, Rounding rounding) {
+  const auto rounded = [&](Rounding direction) { return round_magnitude(value, to, direction); };
+  if (rounded(Rounding::kUp) == rounded(Rounding::kDown)) return "the value is exact";
+  const bool is_tie = rounded(Rounding::kNearestAway) != rounded(Rounding::kNearestZero);
+  const auto nearest = [&](const char* way) {
+    return is_tie ? fmt::format("it lies halfway, and ties go {}", way)
+                  : "that is the nearer neighbour";
+  };
+  switch (rounding) {
+    case Rounding::kNearestEven: return nearest("to the even code");
+    case Rounding::kNearestOdd: return nearest("to the odd code");
+    case Rounding::kNearestAway: return nearest("away from zero");
+    case Rounding::kNearestZero: return nearest("toward zero");
+    case Rounding::kTowardZero: return "that is the neighbour toward zero";
+    case Rounding::kUp: return "that is the neighbour above";
+    case Rounding::kDown: return "that is the neighbour below";
+    case Rounding::kOdd: break;
+  }
+  return "that is the neighbour with the odd code";
 }
+
+std::string zero_sign_reason(const Format& to, const Rule& rule) {
+  if (!to.has_negative_zero()) return "the target has no -0";
+  if (rule.zero == ZeroSign::kSigned) return "zero keeps its sign";
+  return rule.zero == ZeroSign::kPositive ? "the rule has only +0" : "either zero will do";
+}
+
+std::string beyond_reason(const Expected& expected, const Format& to, const Rule& rule,
+                          Beyond part) {
+  if (to.is_nan(expected.code)) {
+    return to.has_infinity() || part != Beyond::kIeee ? "gives NaN"
+                                                      : "gives NaN, for want of an infinity";
+  }
+  const std::uint64_t magnitude = expected.code & to.magnitude_mask();
+  if (magnitude > to.max_finite()) return "gives infinity";
+  if (part == Beyond::kAsNan || magnitude != rule.largest(to)) return "gives what NaN does";
+  if (part == Beyond::kSaturate) return "saturates";
+  return to.has_nan() ? "stops there in this direction" : "saturates, for want of infinity and NaN";
+}
+
+std::string nan_reason(const Format& to, const Rule& rule) {
+  switch (rule.nan) {
+    case NanResult::kNan: return to.has_nan() ? "NaN stays NaN" : "the target has no NaN";
+    case NanResult::kSign: return "NaN stays NaN, with its sign";
+    case NanResult::kPayload: return "NaN is quieted, and keeps its sign and top payload bits";
+    case NanResult::kAny: return "the rule leaves NaN open";
+    default: return "the rule gives this for NaN";
+  }
+}
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("+,-./:=@_").find(static_cast<char>(c)) != std::string::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  // Only $'...' can spell a control character. It is POSIX since 2024.
+  const bool escapes =
+      std::ranges::any_of(word, [](unsigned char c) { return std::iscntrl(c) != 0; });
+  std::string quoted = escapes ? "$'" : "'";
+  for (const char c : word) {
+    if (escapes && (c == '\'' || c == '\\' || std::iscntrl(static_cast<unsigned char>(c)) != 0)) {
+      quoted += fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+    } else {
+      quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
+    }
+  }
+  return quoted + '\'';
+}
+
+}  // namespace
 
 std::string output_text(const Format& to, const Output& output) {
   switch (output.kind) {
@@ -46,13 +115,113 @@ std::string output_meaning(const Format& to, const Output& output) {
 }
 
 std::string expected_text(const Format& to, const Expected& expected) {
-  if (expected.freedom == Freedom::kNone) return code_text(to, expected.code);
-  return expected.freedom == Freedom::kWhichNan ? "nan" : "any";
+  switch (expected.freedom) {
+    case Freedom::kNone:
+    case Freedom::kZeroSign:
+    case Freedom::kTininess: return code_text(to, expected.code);
+    case Freedom::kWhichNan:
+    case Freedom::kNanPayload: return "nan";
+    default: return "any";
+  }
 }
 
 std::string expected_meaning(const Format& to, const Expected& expected) {
-  return expected.freedom == Freedom::kNone ? value_text(to, expected.code)
-                                            : expected_text(to, expected);
+  const bool is_open = expected_text(to, expected) == "any";
+  return is_open ? "any" : value_text(to, expected.code);
+}
+
+std::string show_code(const Format& format, std::uint64_t code) {
+  return with_meaning(code_text(format, code), short_value(format, code));
+}
+
+std::string show_output(const Format& to, const Output& output) {
+  if (output.kind == Output::Kind::kCode) return show_code(to, output.bits);
+  return with_meaning(output_text(to, output), output_meaning(to, output));
+}
+
+std::string show_expected(const Format& to, const Expected& expected) {
+  switch (expected.freedom) {
+    case Freedom::kNone: return show_code(to, expected.code);
+    case Freedom::kZeroSign:
+    case Freedom::kTininess:
+      return fmt::format("{} or {}", show_code(to, expected.code),
+                         show_code(to, expected.alternative));
+    case Freedom::kWhichNan: return "a NaN";
+    case Freedom::kNanPayload:
+      return (expected.code & to.sign_bit()) == 0 ? "a positive NaN" : "a negative NaN";
+    default: return "any code";
+  }
+}
+
+std::string span_text(const Format& format, std::uint64_t first, std::uint64_t last) {
+  const auto brief = [&](std::uint64_t code) {
+    return fmt::format("{:.6g}", to_double(format, code));
+  };
+  if ((first & format.sign_bit()) != 0) std::swap(first, last);
+  return brief(first) == brief(last) ? brief(first)
+                                     : fmt::format("{} to {}", brief(first), brief(last));
+}
+
+std::string show_range(const Format& format, const CountedRange& range) {
+  if (range.first == range.last) return show_code(format, range.first);
+  std::string values = span_text(format, range.first, range.last);
+  if (values.find(' ') != std::string::npos) return values;
+  return fmt::format("{}..{} ({})", code_text(format, range.first), code_text(format, range.last),
+                     values);
+}
+
+std::string show_ranges(const Format& format, std::span<const CountedRange> ranges) {
+  constexpr std::size_t kShown = 4;
+  std::vector<std::string> parts;
+  for (const CountedRange& range : ranges.first(std::min(ranges.size(), kShown))) {
+    parts.push_back(show_range(format, range));
+  }
+  if (ranges.size() > kShown) parts.push_back(fmt::format("and {} more", ranges.size() - kShown));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string show_rule(const NamedRule& rule) {
+  std::string text = fmt::format("{}, {}", rule.name, kRoundingNames[rule.rule.rounding]);
+  for (const auto& [part, value] : rule.overrides) {
+    if (part != "round") text += fmt::format(", {} {}", part, value);
+  }
+  return text;
+}
+
+std::string reason_text(const Format& from, std::uint64_t input, const Format& to,
+                        const Rule& rule) {
+  Value value = decode(from, input);
+  const Expected expected = expect(value, to, rule);
+  switch (expected.reason) {
+    case Reason::kNan: return nan_reason(to, rule);
+    case Reason::kInfinity:
+      return fmt::format("infinity {}", beyond_reason(expected, to, rule, rule.infinity));
+    case Reason::kOverflow:
+      return fmt::format("it {} beyond {}, and overflow {}",
+                         rule.threshold == Threshold::kExact ? "lies" : "rounds",
+                         short_value(to, rule.largest(to)),
+                         beyond_reason(expected, to, rule, rule.overflow));
+    case Reason::kFlushedInput: return "the rule reads a subnormal input as zero";
+    case Reason::kFlushedOutput: return "the rule flushes a subnormal result";
+    case Reason::kNegative:
+      return rule.negative == Negative::kSigned ? "the target has no sign"
+                                                : "the rule gives this for a negative input";
+    case Reason::kUnderflow: return "the target has no zero, and nothing below its least value";
+    case Reason::kRounding: break;
+  }
+  const bool drops_sign = value.negative && rule.negative == Negative::kMagnitude;
+  if (drops_sign) value.negative = false;
+  const bool is_zero = decode(to, expected.code).kind == Value::Kind::kZero;
+  std::string text =
+      value.kind == Value::Kind::kZero ? "it is zero" : rounding_reason(value, to, rule.rounding);
+  if (drops_sign) return text + "; the rule drops the sign";
+  return is_zero && value.negative ? fmt::format("{}; {}", text, zero_sign_reason(to, rule)) : text;
+}
+
+std::string shell_text(const std::vector<std::string>& words) {
+  std::vector<std::string> quoted;
+  std::ranges::transform(words, std::back_inserter(quoted), shell_word);
+  return fmt::format("{}", fmt::join(quoted, " "));
 }
 
 }  // namespace castcheck

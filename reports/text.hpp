@@ -1,20 +1,15 @@
-// How codes, values and counts are written, the same in every output format.
+// How outputs, ranges and rules are written, the same in every output format.
 #pragma once
 
 #include <cstdint>
 #include <string>
 
+#include "oracles/extent.hpp"
+#include "oracles/named_rules.hpp"
+#include "oracles/numbers.hpp"
 #include "oracles/output.hpp"
 
 namespace castcheck {
-
-std::string count_text(std::uint64_t count);  // 4,294,967,296
-
-// A stored word, as wide as the format: 0x7f80.
-std::string word_text(const Format& format, std::uint64_t word);
-std::string code_text(const Format& format, std::uint64_t code);
-// The shortest decimal that reads back as the same double, or nan, inf, -inf.
-std::string value_text(const Format& format, std::uint64_t code);
 
 // A code, or a word for what came instead: "not-in-format", "unwritten", "overrun", "crash",
 // "hang".
@@ -24,5 +19,25 @@ std::string output_meaning(const Format& to, const Output& output);
 // A code, "nan" or "any".
 std::string expected_text(const Format& to, const Expected& expected);
 std::string expected_meaning(const Format& to, const Expected& expected);
+
+// For people: a code with its value, as in "0x3f80 (1)".
+std::string show_code(const Format& format, std::uint64_t code);
+std::string show_output(const Format& to, const Output& output);
+std::string show_expected(const Format& to, const Expected& expected);
+// "1.5 to 448", the lowest value first, to six digits.
+std::string span_text(const Format& format, std::uint64_t first, std::uint64_t last);
+// The same, with the codes where the values do not tell the ends apart.
+std::string show_range(const Format& format, const CountedRange& range);
+// The first few.
+std::string show_ranges(const Format& format, std::span<const CountedRange> ranges);
+// "saturate, nearest-even, flush inputs".
+std::string show_rule(const NamedRule& rule);
+
+// Why the right answer is what it is, as a clause.
+std::string reason_text(const Format& from, std::uint64_t input, const Format& to,
+                        const Rule& rule);
+
+// Words as a POSIX shell must be given them, on one line.
+std::string shell_text(const std::vector<std::string>& words);
 
 }  // namespace castcheck

@@ -21,8 +21,8 @@ castcheck_test(words_test harness/tests/words_test.cpp)
 target_link_libraries(words_test PRIVATE hwy::hwy)
 castcheck_test(vendors_test harness/tests/vendors_test.cpp)
 
-add_library(oracle_shim MODULE oracles/shim_test.cpp oracles/names.cpp)
-target_link_libraries(oracle_shim PRIVATE fmt::fmt)
+add_library(oracle_shim MODULE oracles/shim_test.cpp)
+target_link_libraries(oracle_shim PRIVATE castcheck_oracles)
 
 # bench/run.py builds this for each subject. It is here for the warnings and for clang-tidy.
 add_library(bench_rivals OBJECT bench/rivals.cpp)

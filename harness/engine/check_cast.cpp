@@ -2,6 +2,7 @@
 
 #include "generators/all_inputs.hpp"
 #include "harness/build/adapter_source.hpp"
+#include "harness/engine/diagnose.hpp"
 #include "harness/engine/repeat_pass.hpp"
 #include "harness/engine/sorted_pass.hpp"
 #include "reports/text.hpp"
@@ -9,15 +10,21 @@
 namespace castcheck {
 namespace {
 
+constexpr std::size_t kMaxStoredRamps = 1024;
+
 // The share of the progress bar that the sorted pass takes.
 double sorted_share(Coverage coverage) { return coverage == Coverage::kExhaustive ? 0.99 : 0.5; }
 
 class Check {
  public:
-  Check(const Cast& cast, const WorkerPool& pool, Result& result)
-      : cast_(cast), conversion_(cast.conversion()), pool_(pool), result_(result) {}
+  Check(const Cast& cast, Coverage coverage, const WorkerPool& pool, Result& result)
+      : cast_(cast),
+        conversion_(cast.conversion()),
+        coverage_(coverage),
+        pool_(pool),
+        result_(result) {}
 
-  void run(std::span<const Adapter> adapters, Coverage coverage) {
+  void run(std::span<const Adapter> adapters) {
     const std::vector<Subject> subjects = load(adapters);
     if (subjects.empty()) {
       result_.verdict = Verdict::kSkipped;
@@ -26,19 +33,19 @@ class Check {
     }
     result_.directed_version = kDirectedVersion;
     try {
-      run_passes(subjects, coverage);
+      const DirectedInputs directed(cast_.from, cast_.to, cast_.domain);
+      const Recording recording(directed, subjects.front().layout);
+      run_passes(subjects, recording);
+      conclude(subjects.front(), recording);
     } catch (const Breakdown& breakdown) {
       conclude(breakdown);
-      return;
     }
-    result_.coverage = coverage;
-    conclude();
   }
 
  private:
-  struct Findings {
-    Tallies tallies;
-    std::string cause;  // What a mismatch that only this pass finds depends on.
+  struct LaterPass {
+    RepeatResult found;
+    Cause cause;  // What a mismatch that only this pass finds depends on.
     std::string when;
   };
 
@@ -66,19 +73,17 @@ class Check {
     result_.passes.push_back({.name = name, .build = subject.adapter.info.name, .inputs = inputs});
   }
 
-  void run_passes(const std::vector<Subject>& subjects, Coverage coverage) {
+  void run_passes(const std::vector<Subject>& subjects, const Recording& recording) {
     const Subject& main = subjects.front();
-    const DirectedInputs directed(cast_.from, cast_.to);
-    const Recording recording(directed, main.layout);
-    const double share = sorted_share(coverage);
+    const DirectedInputs& directed = recording.inputs;
+    const double share = sorted_share(coverage_);
     WorkerPool pool = pool_;
     pool.on_progress = [&](double done) { pool_.on_progress(share * done); };
 
     begin_pass("sorted", main,
-               coverage == Coverage::kExhaustive ? AllInputs(cast_.from).size() : directed.size());
-    SortedResult sorted = run_sorted_pass(main, coverage, recording, pool);
-    result_.trace = std::move(sorted.trace);
-    findings_.push_back({sorted.tallies, "unexplained", "in the sorted pass"});
+               coverage_ == Coverage::kExhaustive ? AllInputs(cast_.from, cast_.domain).size()
+                                                  : directed.size());
+    sorted_ = run_sorted_pass(main, coverage_, recording, pool);
 
     pool.on_progress = [&](double) { pool_.on_progress(share); };
     const auto repeat = [&](const Subject& subject, Style style) {
@@ -86,12 +91,12 @@ class Check {
       begin_pass(singly ? "singly" : "shuffled", subject, directed.size());
       // An expression that is called singly is no longer inlined; an array call is merely short.
       const bool same_code = &subject == &main && (cast_.is_array || !singly);
-      findings_.push_back({run_repeat_pass(subject, style, recording, pool),
-                           same_code ? "position" : "environment",
-                           fmt::format("only {}, in the {} build",
-                                       singly ? "with one call per input"
-                                              : "when shuffled, at odd lengths and offsets",
-                                       subject.adapter.info.name)});
+      later_.push_back({run_repeat_pass(subject, style, recording, pool),
+                        same_code ? Cause::kPosition : Cause::kEnvironment,
+                        fmt::format("is wrong only {}, in the {} build",
+                                    singly ? "with one call per input"
+                                           : "when shuffled, at odd lengths and offsets",
+                                    subject.adapter.info.name)});
     };
     repeat(main, Style::kWhole);
     // An array function has tail code of its own in each build, which must meet every boundary.
@@ -104,72 +109,134 @@ class Check {
     }
   }
 
+  const Tally& tally_of(std::size_t pass, std::size_t rule) const {
+    return (pass == 0 ? sorted_.tallies : later_[pass - 1].found.tallies)[rule];
+  }
+
   // The rule with the fewest mismatches over all passes; the first on a tie.
   std::size_t best_rule() const {
-    std::vector<std::uint64_t> mismatches(conversion_.rules.size());
+    std::vector<std::uint64_t> mismatches(cast_.rules.size());
     for (std::size_t rule = 0; rule < mismatches.size(); ++rule) {
-      for (const Findings& pass : findings_) mismatches[rule] += pass.tallies[rule].mismatches();
+      for (std::size_t pass = 0; pass <= later_.size(); ++pass) {
+        mismatches[rule] += tally_of(pass, rule).mismatches();
+      }
     }
     return std::ranges::min_element(mismatches) - mismatches.begin();
   }
 
-  void add_example(const Mismatch& mismatch, std::size_t pass) {
-    result_.examples.push_back({mismatch,
-                                expect(cast_.from, mismatch.input, cast_.to, result_.rule),
-                                conversion_.classify(mismatch.input), pass});
+  Claim claim() const { return {cast_.from, cast_.to, result_.rule.rule}; }
+
+  Example example(const Mismatch& mismatch, std::size_t pass) const {
+    return {mismatch, claim().expect(decode(cast_.from, mismatch.input)),
+            conversion_.classify(mismatch.input), pass};
   }
 
-  void add_cause(const std::string& name, std::uint64_t inputs, const std::string& what) {
-    if (inputs == 0) return;
-    result_.diagnosis.push_back({name, inputs,
-                                 fmt::format("{} {} {}", count_text(inputs),
-                                             inputs == 1 ? "input is" : "inputs are", what)});
-  }
-
-  void conclude() {
+  void conclude(const Subject& main, const Recording& recording) {
     const std::size_t rule = best_rule();
-    result_.rule = conversion_.rules[rule];
-    for (std::size_t pass = 0; pass < findings_.size(); ++pass) {
-      const auto& [tallies, cause, when] = findings_[pass];
-      const Tally& tally = tallies[rule];
+    result_.rule = cast_.rules[rule];
+    WorkerPool pool = pool_;
+    pool.on_progress = nullptr;
+    SortedDiagnosis diagnosis = diagnose(main, coverage_, recording, sorted_, rule, pool);
+    for (std::size_t pass = 0; pass <= later_.size(); ++pass) {
+      const Tally& tally = tally_of(pass, rule);
       result_.tally.merge(tally);
       result_.passes[pass].mismatches = tally.mismatches();
-      add_cause("position", tally.misplaced,
-                "left unwritten, or next to a write outside the array");
-      add_cause(cause, tally.mismatches() - tally.misplaced, "wrong " + when);
       for (const ClassTally& one : tally.classes) {
-        for (const Mismatch& mismatch : one.examples.items()) add_example(mismatch, pass);
+        for (const Mismatch& mismatch : one.examples.items()) {
+          result_.examples.push_back(example(mismatch, pass));
+        }
+      }
+      if (pass != 0 && tally.mismatches() != 0) {
+        add_finding(diagnosis.findings, cast_.from, finding_of(later_[pass - 1], rule));
       }
     }
+    const AllInputs all(cast_.from, cast_.domain);
+    for (const Finding& finding : diagnosis.findings) {
+      add_diagnosis(finding, coverage_ == Coverage::kExhaustive ? InputView::of(all)
+                                                                : InputView::of(recording.inputs));
+    }
+    const bool varied = std::ranges::any_of(later_, [](auto& pass) { return pass.found.varied; });
+    if (diagnosis.exact_fit && !varied && !cast_.is_replay) {
+      result_.fits = options_for(claim(), *diagnosis.exact_fit);
+    }
+    result_.probes = probe(claim(), recording.observed(cast_.to));
+    if (sorted_.trace && sorted_.trace->size() <= kMaxStoredRamps) result_.trace = sorted_.trace;
+    result_.coverage = coverage_;
     result_.verdict = result_.tally.mismatches() == 0 ? Verdict::kPass : Verdict::kFail;
+  }
+
+  Finding finding_of(const LaterPass& pass, std::size_t rule) const {
+    const Tally& tally = pass.found.tallies[rule];
+    Finding finding{
+        pass.cause, {.extent = pass.found.extents[rule]}, {{pass.when, tally.mismatches()}}};
+    for (const ClassTally& one : tally.classes) {
+      for (const Mismatch& mismatch : one.examples.items()) {
+        const Value value = decode(cast_.from, mismatch.input);
+        finding.tally.offer(mismatch, value, severity_of(claim(), value, mismatch.got));
+      }
+    }
+    return finding;
+  }
+
+  void add_diagnosis(const Finding& finding, const InputView& checked) {
+    const Mismatch& worst = finding.tally.example;
+    // An input counts in one pass only, and every example of a later pass is listed.
+    const auto listed = std::ranges::find(result_.examples, worst.input,
+                                          [](const Example& one) { return one.mismatch.input; });
+    const std::size_t pass = listed == result_.examples.end() ? 0 : listed->pass;
+    const bool needs_company = finding.cause == Cause::kPosition || worst.place.length != 0;
+    result_.diagnosis.push_back(
+        {finding.cause, finding.tally.extent.count(), finding.text(),
+         finding.tally.extent.ranges(cast_.from, checked), example(worst, pass),
+         replay_command(needs_company ? std::nullopt : std::optional(worst.input))});
+  }
+
+  // Without an input, the whole check runs again.
+  std::string replay_command(std::optional<std::uint64_t> input) const {
+    std::vector<std::string> words = cast_.command;
+    std::ranges::copy(options_for(result_.rule), std::back_inserter(words));
+    if (input) {
+      words.insert(words.end(), {"--input", code_text(cast_.from, *input)});
+    } else {
+      if (!cast_.domain_text.empty()) words.push_back("--domain=" + cast_.domain_text);
+      if (coverage_ == Coverage::kDirected) words.emplace_back("--quick");
+    }
+    if (!cast_.command_flags.empty()) words.emplace_back("--");
+    std::ranges::copy(cast_.command_flags, std::back_inserter(words));
+    return shell_text(words);
   }
 
   // The run stops at a crash or hang, so its input is all that the result counts.
   void conclude(const Breakdown& breakdown) {
+    const auto& [input, got, place] = breakdown.mismatch;
     result_.verdict = Verdict::kFail;
-    result_.trace.reset();
-    PassInfo& pass = result_.passes.back();
+    PassInfo pass = result_.passes.back();
     pass.inputs = pass.mismatches = 1;
-    result_.diagnosis.push_back({output_text(cast_.to, breakdown.mismatch.got), 1,
-                                 fmt::format("{} ({} build)", breakdown.text, pass.build)});
     result_.passes = {pass};
-    add_example(breakdown.mismatch, 0);
+    result_.examples = {example(breakdown.mismatch, 0)};
+    result_.diagnosis = {{got.kind == Output::Kind::kHang ? Cause::kHang : Cause::kCrash,
+                          1,
+                          fmt::format("{} ({} build)", breakdown.text, pass.build),
+                          {{input, input, 1, 1}},
+                          result_.examples.front(),
+                          replay_command(place.length == 0 ? std::optional(input) : std::nullopt)}};
     result_.tally[result_.examples.front().input_class] = {
         .inputs = 1, .mismatches = 1, .examples = {}};
-    result_.tally.digest = mix(mix(breakdown.mismatch.input));
+    result_.tally.digest = mix(mix(input));
   }
 
   const Cast& cast_;
   Conversion conversion_;
+  Coverage coverage_;  // As planned.
   const WorkerPool& pool_;
   Result& result_;
-  std::vector<Findings> findings_;  // By pass.
+  SortedResult sorted_;
+  std::vector<LaterPass> later_;
 };
 
 }  // namespace
 
 Result blank_result(const Cast& cast) {
-  const std::vector<Rule> rules = cast.conversion().rules;
   Result result;
   result.id = cast.id();
   result.subject = cast.subject;
@@ -178,8 +245,9 @@ Result blank_result(const Cast& cast) {
   result.note = cast.note;
   result.from = cast.from;
   result.to = cast.to;
-  result.rule = rules.front();
-  result.rule_inferred = rules.size() > 1;
+  result.rule = cast.rules.front();
+  result.rule_inferred = cast.rules.size() > 1;
+  result.domain = cast.domain_text;
   result.device = cast.source.device;
   return result;
 }
@@ -195,11 +263,10 @@ Result check_cast(const Cast& cast, std::span<const Adapter> adapters, Coverage 
   const auto started = std::chrono::steady_clock::now();
   Result result = blank_result(cast);
   try {
-    Check(cast, pool, result).run(adapters, coverage);
+    Check(cast, coverage, pool, result).run(adapters);
   } catch (const Error& error) {
     result.message = error.what();
     result.passes.clear();
-    result.trace.reset();
   }
   result.seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();

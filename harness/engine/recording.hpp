@@ -6,7 +6,7 @@
 
 #include "generators/directed.hpp"
 #include "harness/system/shared_array.hpp"
-#include "oracles/output.hpp"
+#include "oracles/observed.hpp"
 
 namespace castcheck {
 
@@ -16,6 +16,9 @@ struct Recording {
   static constexpr std::uint8_t counted(std::size_t rule) { return 1U << rule; }
   static constexpr std::uint8_t found(std::size_t rule) { return 1U << (kMaxRules + rule); }
   static constexpr std::uint8_t kAllCounted = low_bits(kMaxRules);
+  static constexpr std::uint8_t kAllFound = kAllCounted << kMaxRules;
+  // The output was unwritten or next to an overrun, and its raw word holds that Output::Kind.
+  static constexpr std::uint8_t kMisplaced = 1U << (2 * kMaxRules);
 
   Recording(const DirectedInputs& directed, const Layout& raw_layout)
       : inputs(directed),
@@ -27,6 +30,9 @@ struct Recording {
   Raw* raws_as() const {
     return reinterpret_cast<Raw*>(raws.data());
   }
+
+  // The recording must outlive the result.
+  Observed observed(const Format& to) const;
 
   const DirectedInputs& inputs;
   Layout layout;

@@ -11,11 +11,11 @@ constexpr std::uint64_t kBatchesPerUnit = 16;
 // Judges an output that differs from the recording, and marks the input if it is newly wrong.
 class Rejudge {
  public:
-  Rejudge(const Subject& subject, const Recording& recording, Tallies& examples)
+  Rejudge(const Subject& subject, const Recording& recording, RepeatResult& share)
       : conversion_(subject.cast.conversion()),
         layout_(subject.layout),
         recording_(recording),
-        examples_(examples) {}
+        share_(share) {}
 
   void raw(std::uint64_t position, std::uint64_t raw, Place place) {
     output(position, read_output(layout_, raw, conversion_.to), place);
@@ -28,13 +28,14 @@ class Rejudge {
     const Output recorded =
         read_output(recording_.layout,
                     load_word(recording_.raws.data(), position, recording_.layout.bytes), to);
+    if (!is_alike(got, recorded, to)) share_.varied = true;
     std::atomic<std::uint8_t>& mark = recording_.marks[position];
     for (std::size_t rule = 0; rule < rules.size(); ++rule) {
       const Expected expected = expect(value, to, rules[rule]);
       if (accepts(expected, got, to) || !accepts(expected, recorded, to)) continue;
       if ((mark & Recording::counted(rule)) != 0) continue;
       mark |= Recording::found(rule);
-      examples_[rule][classify(from, value, to, expected)].examples.offer({input, got, place});
+      share_.tallies[rule][classify(from, value, to, expected)].examples.offer({input, got, place});
     }
   }
 
@@ -42,7 +43,7 @@ class Rejudge {
   Conversion conversion_;
   Layout layout_;
   const Recording& recording_;
-  Tallies& examples_;
+  RepeatResult& share_;
 };
 
 // One worker's share of the pass.
@@ -156,29 +157,30 @@ class Repeater {
 };
 
 // Workers only mark inputs, since two may meet the same one. This counts each once.
-void count_marks(const Conversion& conversion, const Recording& recording, Tallies& tallies) {
+void count_marks(const Conversion& conversion, const Recording& recording, RepeatResult& result) {
   for (std::uint64_t position = 0; position < recording.marks.size(); ++position) {
     std::atomic<std::uint8_t>& mark = recording.marks[position];
-    for (std::size_t rule = 0; mark > Recording::kAllCounted; ++rule) {
+    for (std::size_t rule = 0; (mark & Recording::kAllFound) != 0; ++rule) {
       if ((mark & Recording::found(rule)) == 0) continue;
       mark.store(mark ^ Recording::found(rule) ^ Recording::counted(rule),
                  std::memory_order_relaxed);
       const std::uint64_t input = recording.inputs.at(position);
-      ++tallies[rule][conversion.classify(input)].mismatches;
-      tallies[rule].digest += mix(mix(input));
+      ++result.tallies[rule][conversion.classify(input)].mismatches;
+      result.tallies[rule].digest += mix(mix(input));
+      result.extents[rule].add(conversion.from, {input, input, 1});
     }
   }
 }
 
 }  // namespace
 
-Tallies run_repeat_pass(const Subject& subject, Style style, const Recording& recording,
-                        const WorkerPool& pool) {
+RepeatResult run_repeat_pass(const Subject& subject, Style style, const Recording& recording,
+                             const WorkerPool& pool) {
   const Shuffle shuffle(recording.inputs, subject.cast.from);
   const std::uint64_t batches =
       style == Style::kWhole ? shuffle.batches() : (recording.inputs.size() + kBatch - 1) / kBatch;
   const Pass pass(subject, pool);
-  const SharedArray<Tallies> shares(pass.jobs());
+  const SharedArray<RepeatResult> shares(pass.jobs());
   const std::uint64_t units = (batches + kBatchesPerUnit - 1) / kBatchesPerUnit;
   pass.run(units, [&]<class Word, class Raw>(Worker& worker, Caller<Word, Raw>& caller) {
     Rejudge rejudge(subject, recording, shares[worker.index()]);
@@ -191,14 +193,15 @@ Tallies run_repeat_pass(const Subject& subject, Style style, const Recording& re
     }
   });
 
-  Tallies tallies;
+  RepeatResult result{.varied = std::ranges::any_of(shares, &RepeatResult::varied)};
   bool found_any = false;
-  for (std::size_t rule = 0; rule < tallies.size(); ++rule) {
-    for (const Tallies& share : shares) tallies[rule].merge(share[rule]);
-    for (const ClassTally& one : tallies[rule].classes) found_any |= !one.examples.items().empty();
+  for (std::size_t rule = 0; rule < kMaxRules; ++rule) {
+    Tally& tally = result.tallies[rule];
+    for (const RepeatResult& share : shares) tally.merge(share.tallies[rule]);
+    for (const ClassTally& one : tally.classes) found_any |= !one.examples.items().empty();
   }
-  if (found_any) count_marks(subject.cast.conversion(), recording, tallies);
-  return tallies;
+  if (found_any) count_marks(subject.cast.conversion(), recording, result);
+  return result;
 }
 
 }  // namespace castcheck

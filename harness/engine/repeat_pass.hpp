@@ -3,12 +3,21 @@
 
 #include "harness/engine/caller.hpp"
 #include "harness/engine/recording.hpp"
+#include "oracles/extent.hpp"
 
 namespace castcheck {
 
-// Style::kWhole runs the inputs shuffled, and Style::kSingly one at a time. The tallies hold only
-// mismatches that no earlier pass found. Throws Breakdown if the subject does not return.
-Tallies run_repeat_pass(const Subject& subject, Style style, const Recording& recording,
-                        const WorkerPool& pool);
+struct RepeatResult {
+  // These two hold only mismatches that no earlier pass found.
+  Tallies tallies;
+  std::array<Extent, kMaxRules> extents;
+  bool varied =
+      false;  // Some output was another than in the sorted pass, and not just another NaN.
+};
+
+// Style::kWhole runs the inputs shuffled, and Style::kSingly one at a time. Throws Breakdown if the
+// subject does not return.
+RepeatResult run_repeat_pass(const Subject& subject, Style style, const Recording& recording,
+                             const WorkerPool& pool);
 
 }  // namespace castcheck

@@ -2,6 +2,7 @@
 
 #include "generators/all_inputs.hpp"
 #include "harness/engine/recorder.hpp"
+#include "harness/engine/run_finder.hpp"
 
 namespace castcheck {
 namespace {
@@ -15,17 +16,17 @@ constexpr std::uint64_t kGpuCall = 1 << 16;
 constexpr std::uint32_t kGpuStepCapacity = 1 << 18;
 
 // One worker's share of the pass.
-template <InputSet Inputs, class Word, class Raw>
+template <InputSet Inputs, class Word, class Raw, class Sink>
 class Sweeper {
  public:
-  Sweeper(const Subject& subject, const Inputs& inputs, Caller<Word, Raw>& caller,
-          Recorder<Inputs, Raw>& recorder)
-      : subject_(subject), inputs_(inputs), caller_(caller), recorder_(recorder) {}
+  Sweeper(const Subject& subject, const Inputs& inputs, Caller<Word, Raw>& caller, Sink& sink)
+      : subject_(subject), inputs_(inputs), caller_(caller), runs_(subject, sink) {}
 
-  void run_unit(std::uint64_t begin, std::uint64_t end) {
-    recorder_.begin_unit(begin);
+  void run_unit(const Unit& unit) {
+    const auto& [begin, end, mismatches] = unit;
+    runs_.begin_unit(begin);
     if (!kExhaustive || !subject_.on_gpu() || !run_kernel(begin, end)) run_calls(begin, end);
-    recorder_.end_unit(end);
+    runs_.end_unit(end);
   }
 
   // Set if the device did its own judging.
@@ -38,47 +39,48 @@ class Sweeper {
 
   void run_calls(std::uint64_t begin, std::uint64_t end) {
     const std::uint64_t chunk = subject_.on_gpu() ? kGpuCall : std::uint64_t{CASTCHECK_CHUNK};
-    const bool enumerates = is_consecutive() && caller_.can_enumerate() && end - begin >= chunk;
+    const bool enumerates = is_consecutive() && caller_.can_enumerate();
     for (std::uint64_t at = begin; at < end; at += chunk) {
-      if (enumerates) {
-        recorder_.add(at, caller_.enumerate(at));
+      if (enumerates && end - at >= chunk) {
+        runs_.add(at, caller_.enumerate(inputs_.at(at)));
       } else {
-        recorder_.add(at, caller_.call(Style::kWhole, {std::min(chunk, end - at), 0, 0},
-                                       [&](std::span<Word> words) { fill(at, words); }));
+        runs_.add(at, caller_.call(Style::kWhole, {std::min(chunk, end - at), 0, 0},
+                                   [&](std::span<Word> words) { fill(at, words); }));
       }
     }
   }
 
   void fill(std::uint64_t position, std::span<Word> words) const {
     if constexpr (std::is_same_v<Word, std::uint32_t>) {
-      if (is_consecutive()) return fill_consecutive(static_cast<Word>(position), words);
+      if (is_consecutive()) return fill_consecutive(static_cast<Word>(inputs_.at(position)), words);
     }
     inputs_.fill(position, words);
   }
 
   // False if the steps did not fit; the unit must then be run through plain calls.
   bool run_kernel(std::uint64_t begin, std::uint64_t end) {
-    const gpu::Kernels& kernels = caller_.kernels(begin, end - begin);
+    const std::uint64_t first = inputs_.at(begin);
+    const gpu::Kernels& kernels = caller_.kernels(first, end - begin);
     const auto [from, to, rules] = subject_.cast.conversion();
-    if (from.bits() <= kMaxEnumeratedBits) {
+    if (from.bits() <= kMaxEnumeratedBits && end - begin > low_bits(from.bits())) {
       gpu::Comparison comparison{from, to, subject_.layout, {}, static_cast<int>(rules.size())};
       std::ranges::copy(rules, comparison.rules);
       std::vector<std::uint64_t> raws(end);
       device_counts_ = kernels.compare(comparison, raws.data());
       for (std::uint64_t code = 0; code < end; ++code) {
-        recorder_.step(code, static_cast<Raw>(raws[code] & subject_.output_mask()));
+        runs_.step(code, static_cast<Raw>(raws[code] & subject_.output_mask()));
       }
       return true;
     }
     steps_.resize(kGpuStepCapacity);
-    const std::size_t count = kernels.find_steps({.first = static_cast<std::uint32_t>(begin),
+    const std::size_t count = kernels.find_steps({.first = static_cast<std::uint32_t>(first),
                                                   .count = static_cast<std::uint32_t>(end - begin),
                                                   .padding_bits = from.padding_bits,
                                                   .output_mask = subject_.output_mask(),
                                                   .capacity = kGpuStepCapacity},
                                                  steps_.data());
     for (const gpu::RawStep& step : std::span(steps_).first(count)) {
-      recorder_.step(step.input, static_cast<Raw>(step.raw));
+      runs_.step(begin + (step.input - first), static_cast<Raw>(step.raw));
     }
     return count != 0;
   }
@@ -86,7 +88,7 @@ class Sweeper {
   const Subject& subject_;
   const Inputs& inputs_;
   Caller<Word, Raw>& caller_;
-  Recorder<Inputs, Raw>& recorder_;
+  RunFinder<Raw, Sink> runs_;
   std::vector<gpu::RawStep> steps_;
   std::optional<gpu::ComparisonCounts> device_counts_;
 };
@@ -99,6 +101,20 @@ void require_agreement(const gpu::ComparisonCounts& device, const Tallies& host)
   }
 }
 
+// No unit joins the two ranges of a domain, so its codes are consecutive if the inputs are all.
+template <InputSet Inputs>
+std::vector<Unit> make_units(const Inputs& inputs, const Domain& domain, std::uint64_t size) {
+  std::vector<Unit> units;
+  std::uint64_t begin = 0;
+  for (const CodeRange& range : domain) {
+    for (const std::uint64_t end = inputs.count_through(range.last); begin < end;
+         begin = units.back().end) {
+      units.push_back({begin, std::min(end, begin + size)});
+    }
+  }
+  return units;
+}
+
 template <InputSet Inputs>
 SortedResult sweep(const Subject& subject, const Inputs& inputs, std::uint64_t unit_size,
                    const Recording& recording, const WorkerPool& pool) {
@@ -106,19 +122,25 @@ SortedResult sweep(const Subject& subject, const Inputs& inputs, std::uint64_t u
   const Pass pass(subject, pool);
   const SharedArray<Tallies> shares(pass.jobs());
   const SharedTrace trace;
-  const std::uint64_t units = (inputs.size() + unit_size - 1) / unit_size;
-  pass.run(units, [&]<class Word, class Raw>(Worker& worker, Caller<Word, Raw>& caller) {
+  const std::vector<Unit> planned = make_units(inputs, subject.cast.domain, unit_size);
+  const SharedArray<Unit> units(planned.size());
+  std::ranges::copy(planned, units.begin());
+  pass.run(units.size(), [&]<class Word, class Raw>(Worker& worker, Caller<Word, Raw>& caller) {
     Tallies tallies;
     Recorder<Inputs, Raw> recorder(conversion, inputs, tallies, recording, trace);
-    Sweeper<Inputs, Word, Raw> sweeper(subject, inputs, caller, recorder);
-    while (const auto unit = worker.next_unit()) {
-      sweeper.run_unit(*unit * unit_size, std::min(inputs.size(), (*unit + 1) * unit_size));
+    Sweeper sweeper(subject, inputs, caller, recorder);
+    while (const auto index = worker.next_unit()) {
+      Unit& unit = units[*index];
+      std::ranges::transform(tallies, unit.mismatches.begin(), &Tally::mismatches);
+      sweeper.run_unit(unit);
+      std::ranges::transform(tallies, unit.mismatches, unit.mismatches.begin(), std::minus{},
+                             &Tally::mismatches);
     }
     if (const auto& counts = sweeper.device_counts()) require_agreement(*counts, tallies);
     shares[worker.index()] = tallies;
   });
 
-  SortedResult result{.tallies = {}, .trace = trace.join()};
+  SortedResult result{.tallies = {}, .trace = trace.join(), .units = {units.begin(), units.end()}};
   for (std::size_t rule = 0; rule < conversion.rules.size(); ++rule) {
     Tally& tally = result.tallies[rule];
     for (const Tallies& share : shares) tally.merge(share[rule]);
@@ -129,6 +151,16 @@ SortedResult sweep(const Subject& subject, const Inputs& inputs, std::uint64_t u
   return result;
 }
 
+struct Attributor {
+  const Diagnoser& diagnoser;
+  InputView inputs;
+  Attribution attribution;
+
+  void begin_unit(std::uint64_t /*position*/) { attribution = {}; }
+  void add(const Run& run, std::uint64_t /*raw*/) { diagnoser.add(run, inputs, attribution); }
+  void end_unit() {}
+};
+
 }  // namespace
 
 SortedResult run_sorted_pass(const Subject& subject, Coverage coverage, const Recording& recording,
@@ -136,8 +168,25 @@ SortedResult run_sorted_pass(const Subject& subject, Coverage coverage, const Re
   if (coverage == Coverage::kDirected) {
     return sweep(subject, recording.inputs, kDirectedUnit, recording, pool);
   }
-  return sweep(subject, AllInputs(subject.cast.from), subject.on_gpu() ? kGpuUnit : kCpuUnit,
-               recording, pool);
+  return sweep(subject, AllInputs(subject.cast.from, subject.cast.domain),
+               subject.on_gpu() ? kGpuUnit : kCpuUnit, recording, pool);
+}
+
+std::vector<Attribution> attribute_again(const Subject& subject, std::span<const Unit> units,
+                                         const Diagnoser& diagnoser, const WorkerPool& pool) {
+  if (units.empty()) return {};
+  const AllInputs inputs(subject.cast.from, subject.cast.domain);
+  const SharedArray<Attribution> shares(units.size());
+  Pass(subject, pool)
+      .run(units.size(), [&]<class Word, class Raw>(Worker& worker, Caller<Word, Raw>& caller) {
+        Attributor attributor{diagnoser, InputView::of(inputs), {}};
+        Sweeper sweeper(subject, inputs, caller, attributor);
+        while (const auto index = worker.next_unit()) {
+          sweeper.run_unit(units[*index]);
+          shares[*index] = attributor.attribution;
+        }
+      });
+  return {shares.begin(), shares.end()};
 }
 
 }  // namespace castcheck

@@ -29,6 +29,23 @@ Layout layout_of(const Cast& cast, int type) {
               calling_convention(cast));
 }
 
+// A NaN that comes back as a float or double names no code of a narrower target.
+void require_visible_nans(const Cast& cast, const Layout& layout) {
+  const Format& to = cast.to;
+  if (layout.kind != Layout::Kind::kValue || to == (layout.bytes == 4 ? kF32 : kF64) ||
+      to.nan_is_negative_zero()) {
+    return;
+  }
+  const Rule& rule = cast.rules.front().rule;
+  if (rule.nan == NanResult::kSign || rule.nan == NanResult::kPayload ||
+      (rule.nan == NanResult::kCode && to.is_nan(rule.nan_code))) {
+    throw Error(
+        "the rule fixes the bits of a NaN, which a float or double result does not show; return "
+        "the "
+        "code, or accept any NaN with --nan nan");
+  }
+}
+
 }  // namespace
 
 const castcheck_entry& Subject::load() const {
@@ -44,7 +61,9 @@ std::optional<Subject> inspect(const Cast& cast, const Adapter& adapter, const W
   });
   if (failure) throw Error("while it was loading, before any input, the subject {}", failure->text);
   if (type[0] == 0) return std::nullopt;
-  return Subject{cast, adapter, layout_of(cast, type[0])};
+  const Layout layout = layout_of(cast, type[0]);
+  require_visible_nans(cast, layout);
+  return Subject{cast, adapter, layout};
 }
 
 }  // namespace castcheck

@@ -1,0 +1,32 @@
+// Finds the libraries and casts that a command line names.
+#pragma once
+
+#include "harness/commands/commands.hpp"
+#include "harness/library.hpp"
+
+namespace castcheck {
+
+// FILE:ID, or either alone.
+struct Reference {
+  std::string file;
+  std::string id;
+};
+// The file is a manifest or a report: it exists, or has the extension of one.
+Reference parse_reference(const std::string& text);
+
+// A name is an installed manifest's, or the path of another. No name means all that are installed.
+std::vector<Manifest> select_manifests(const std::vector<std::string>& names);
+
+// Its casts know the command that checks each. With `required`, throws if it is not installed.
+Library load_library(const Manifest& manifest, const Arguments& arguments, bool required);
+
+// A cast of a known library, or of the reference's manifest.
+Cast find_cast(const Reference& reference, const Arguments& arguments);
+
+// Keeps the casts that --from, --to and --device allow.
+void keep_selected(std::vector<Cast>& casts, const Arguments& arguments);
+
+// The start of a command that checks something as this one would.
+std::vector<std::string> check_words(const Arguments& arguments);
+
+}  // namespace castcheck

@@ -1,0 +1,49 @@
+#include <algorithm>
+
+#include "harness/commands/deliver.hpp"
+#include "harness/commands/select.hpp"
+#include "harness/system/process.hpp"
+#include "reports/json.hpp"
+#include "reports/terminal.hpp"
+
+namespace castcheck {
+
+ExitStatus sweep_command(const Arguments& arguments) {
+  Report report;
+  std::vector<Cast> casts;
+  std::vector<fs::path> inputs;
+  for (const Manifest& manifest : select_manifests(arguments.libraries)) {
+    const Library library = load_library(manifest, arguments, !arguments.libraries.empty());
+    report.libraries.push_back(library.info);
+    std::ranges::copy(library.casts, std::back_inserter(casts));
+    inputs.push_back(manifest.path);
+  }
+  keep_selected(casts, arguments);
+  if (casts.empty()) throw Error("nothing is selected: no library that was found has such a cast");
+
+  const fs::path report_path = fs::path(arguments.out) / "report.json";
+  require_writable(report_path);
+  require_json_writable(arguments, inputs);
+  report.results = run_casts(casts, arguments.run);
+  throw_if_interrupted();
+  const std::string json = to_json(report);
+  write_file(report_path, json);
+  deliver(
+      arguments, [&] { return std::string(json); },
+      fmt::format("{}\nReport: {}\n", describe_sweep(report), report_path.string()));
+  if (std::ranges::none_of(report.results, &Result::was_checked)) {
+    throw Error("no cast could be checked; {}", describe_result(report.results.front()));
+  }
+  return ExitStatus::kPass;
+}
+
+ExitStatus list_command(const Arguments& arguments) {
+  std::vector<LibraryInfo> libraries;
+  for (const Manifest& manifest : known_manifests()) {
+    libraries.push_back(find_library(manifest, arguments.flags).info);
+  }
+  print(describe_formats_and_rules() + '\n' + describe_libraries(libraries));
+  return ExitStatus::kPass;
+}
+
+}  // namespace castcheck

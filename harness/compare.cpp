@@ -1,0 +1,145 @@
+#include "harness/compare.hpp"
+
+#include "generators/all_inputs.hpp"
+#include "generators/directed.hpp"
+#include "oracles/numbers.hpp"
+
+namespace castcheck {
+namespace {
+
+using Outcome = Comparison::Outcome;
+
+Domain domain_of(const Result& result) {
+  return result.domain.empty() ? whole_domain(result.from)
+                               : parse_domain(result.domain, result.from);
+}
+
+// Mismatches that only another build or order showed. The trace does not hold them.
+std::uint64_t later_mismatches(const Result& result) {
+  std::uint64_t count = 0;
+  for (const PassInfo& pass : result.passes) count += pass.name == "sorted" ? 0 : pass.mismatches;
+  return count;
+}
+
+bool digests_are_comparable(const Result& a, const Result& b) {
+  return a.rule.rule == b.rule.rule && a.coverage == b.coverage && domain_of(a) == domain_of(b);
+}
+
+// Why the two share no known set of inputs, or nothing.
+std::string obstacle(const Result& a, const Result& b) {
+  if (a.from != b.from || a.to != b.to) {
+    return fmt::format("A converts {} to {}, and B {} to {}", name_of(a.from), name_of(a.to),
+                       name_of(b.from), name_of(b.to));
+  }
+  const Domain shared = intersection(domain_of(a), domain_of(b));
+  if (shared.empty()) return "their domains share no input";
+  for (const Result* one : {&a, &b}) {
+    const char* side = one == &a ? "A" : "B";
+    if (one->coverage == Coverage::kSampled && !one->trace)
+      return fmt::format("{} crashed or hung", side);
+    if (one->coverage == Coverage::kExhaustive) continue;
+    if (one->directed_version != kDirectedVersion) {
+      return fmt::format("{} has directed inputs of another version than {}", side,
+                         kDirectedVersion);
+    }
+    if (domain_of(*one) != shared)
+      return fmt::format("{} has directed inputs, in another domain", side);
+  }
+  return {};
+}
+
+void compare_digests(const Result& a, const Result& b, const CompareOptions& options,
+                     Comparison& comparison) {
+  const std::string lack =
+      fmt::format("the outputs of {} change too often to keep", a.trace ? "B" : "A");
+  if (!digests_are_comparable(a, b) || a.passes.empty()) {
+    comparison.message = lack + ", and digests compare only under one rule, coverage and domain";
+  } else if (options.bits || options.domain) {
+    comparison.message = lack + ", and digests cannot serve --bits or --domain";
+  } else {
+    comparison.inputs = a.passes.front().inputs;
+    comparison.outcome = a.tally.digest == b.tally.digest ? Outcome::kSame : Outcome::kDifferent;
+    comparison.message = "Compared by digest: " + lack;
+  }
+}
+
+// The inputs of a set that lie in a range.
+InputView within(const InputView& inputs, const CodeRange& range) {
+  const std::uint64_t begin = inputs.count_below(range.first);
+  const std::uint64_t end = inputs.count_through(range.last);
+  return {end - begin, [=](std::uint64_t position) { return inputs.at(begin + position); },
+          [=](std::uint64_t code) {
+            return std::clamp(inputs.count_through(code), begin, end) - begin;
+          }};
+}
+
+void compare_traces(const Result& a, const Result& b, const InputView& inputs,
+                    const CompareOptions& options, Comparison& comparison) {
+  Extent extent;
+  const auto add = [&](const Difference& range) {
+    if (range.is_open && !options.bits) {
+      comparison.open += range.inputs;
+      return;
+    }
+    comparison.differing += range.inputs;
+    extent.add(a.from, {range.first, range.last, range.inputs});
+    if (++comparison.range_count <= Comparison::kMaxRanges) comparison.ranges.push_back(range);
+  };
+  for (const CodeRange& range :
+       options.domain ? parse_domain(*options.domain, a.from) : whole_domain(a.from)) {
+    const InputView part = within(inputs, range);
+    comparison.inputs += part.size;
+    each_difference({a.from, a.to, {a.rule.rule, b.rule.rule}},
+                    observe(a.trace.value(), a.from, a.to, part),
+                    observe(b.trace.value(), a.from, a.to, part), add);
+  }
+  comparison.extent = extent.ranges(a.from, inputs);
+  comparison.outcome = comparison.differing == 0 ? Outcome::kSame : Outcome::kDifferent;
+}
+
+// Equal traces are not the whole of two equal results.
+void add_later_passes(const Result& a, const Result& b, Comparison& comparison) {
+  if (later_mismatches(a) + later_mismatches(b) == 0) return;
+  const bool comparable = digests_are_comparable(a, b);
+  if (comparable && a.tally.digest == b.tally.digest) return;
+  comparison.message = fmt::format(
+      "in other builds or orders, which no trace holds, A is wrong on {} more inputs and B on {}",
+      count_text(later_mismatches(a)), count_text(later_mismatches(b)));
+  if (comparison.outcome == Outcome::kSame)
+    comparison.outcome = comparable ? Outcome::kDifferent : Outcome::kUnknown;
+}
+
+}  // namespace
+
+Comparison compare(const Result& a, const Result& b, const CompareOptions& options) {
+  Comparison comparison{.a = a.id,
+                        .b = b.id,
+                        .from = a.from,
+                        .to = a.to,
+                        .message = obstacle(a, b),
+                        .coverage = std::max(a.coverage, b.coverage)};
+  if (!comparison.message.empty()) return comparison;
+  if (!a.trace || !b.trace) {
+    compare_digests(a, b, options, comparison);
+    return comparison;
+  }
+  const Domain domain = intersection(domain_of(a), domain_of(b));
+  if (comparison.coverage == Coverage::kExhaustive) {
+    compare_traces(a, b, InputView::of(AllInputs(a.from, domain)), options, comparison);
+  } else {
+    compare_traces(a, b, InputView::of(DirectedInputs(a.from, a.to, domain)), options, comparison);
+  }
+  if (comparison.inputs == 0) {
+    comparison.outcome = Outcome::kUnknown;
+    comparison.message = "no input that both were checked on is in the domain";
+    return comparison;
+  }
+  add_later_passes(a, b, comparison);
+  if (domain != whole_domain(a.from) || options.domain) {
+    comparison.message +=
+        comparison.message.empty() ? "within a domain only" : "; within a domain only";
+  }
+  return comparison;
+}
+
+}  // namespace castcheck

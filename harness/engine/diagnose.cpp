@@ -1,0 +1,137 @@
+#include "harness/engine/diagnose.hpp"
+
+#include "generators/all_inputs.hpp"
+#include "harness/system/process.hpp"
+
+namespace castcheck {
+namespace {
+
+// Runs of neighbouring units that have a mismatch, short enough to share out.
+std::vector<Unit> failing_spans(const SortedResult& sorted, std::size_t rule) {
+  constexpr std::size_t kSpans = 64;
+  const std::uint64_t longest = sorted.units.back().end / kSpans;
+  std::vector<Unit> spans;
+  for (const Unit& unit : sorted.units) {
+    if (unit.mismatches[rule] == 0) continue;
+    if (!spans.empty() && spans.back().end == unit.begin &&
+        unit.end - spans.back().begin <= longest) {
+      spans.back().end = unit.end;
+    } else {
+      spans.push_back(unit);
+    }
+  }
+  return spans;
+}
+
+std::vector<Attribution> attribute_kept(const Diagnoser& diagnoser, const Observed& all,
+                                        std::span<const Unit> spans, unsigned jobs) {
+  std::vector<Attribution> parts(spans.size());
+  parallel_for(spans.size(), jobs, [&](std::size_t i) {
+    parts[i] = diagnoser.attribute(all, spans[i].begin, spans[i].end);
+  });
+  return parts;
+}
+
+// Where the directed inputs show mismatches and no cause for any, a second run would add nothing.
+std::vector<Attribution> attribute_dropped(const Diagnoser& diagnoser, const Subject& subject,
+                                           const Observed& directed, const SortedResult& sorted,
+                                           std::size_t rule, const WorkerPool& pool) {
+  const Format& from = subject.cast.from;
+  const AllInputs inputs(from, subject.cast.domain);
+  const auto extent_of = [&](const Unit& unit) {
+    return CountedRange{inputs.at(unit.begin), inputs.at(unit.end - 1), unit.mismatches[rule]};
+  };
+  Attribution unexplained;
+  std::vector<Unit> again;
+  for (const Unit& unit : sorted.units) {
+    const CountedRange range = extent_of(unit);
+    if (range.count == 0) continue;
+    Attribution seen = diagnoser.attribute(directed, directed.inputs.count_below(range.first),
+                                           directed.inputs.count_through(range.last));
+    if (seen.inputs() == 0 || seen.inputs() != seen.inputs(Cause::kUnexplained)) {
+      again.push_back(unit);
+      continue;
+    }
+    seen.widen(from, range);
+    unexplained.merge(from, seen);
+  }
+  std::vector<Attribution> parts = attribute_again(subject, again, diagnoser, pool);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    // A subject with state need not repeat itself.
+    if (parts[i].inputs() != again[i].mismatches[rule]) parts[i].widen(from, extent_of(again[i]));
+  }
+  parts.push_back(unexplained);
+  return parts;
+}
+
+// Stands in where no run that was attributed showed a mismatch again.
+void ensure_example(CauseTally& tally, const Claim& claim, const Tally& judged) {
+  for (const ClassTally& one : judged.classes) {
+    if (tally.remoteness >= 0 || one.mismatches == 0) continue;
+    const Mismatch& mismatch = one.examples.items().front();
+    const Value value = decode(claim.from, mismatch.input);
+    tally.offer(mismatch, value, severity_of(claim, value, mismatch.got));
+  }
+}
+
+}  // namespace
+
+SortedDiagnosis diagnose(const Subject& subject, Coverage coverage, const Recording& recording,
+                         const SortedResult& sorted, std::size_t rule, const WorkerPool& pool) {
+  const Tally& judged = sorted.tallies[rule];
+  if (judged.mismatches() == 0) return {};
+  const Cast& cast = subject.cast;
+  const Claim claim{cast.from, cast.to, cast.rules[rule].rule};
+  const Observed directed = recording.observed(cast.to);
+  const AllInputs inputs(cast.from, cast.domain);
+  std::optional<Observed> all;
+  if (coverage == Coverage::kDirected) {
+    all = directed;
+  } else if (sorted.trace) {
+    all = observe(*sorted.trace, cast.from, cast.to, InputView::of(inputs));
+  }
+
+  const Diagnoser diagnoser(claim, subject.layout.kind, directed, all ? &*all : nullptr);
+  Attribution total;
+  for (const Attribution& part :
+       all ? attribute_kept(diagnoser, *all, failing_spans(sorted, rule), pool.jobs)
+           : attribute_dropped(diagnoser, subject, directed, sorted, rule, pool)) {
+    total.merge(cast.from, part);
+  }
+  if (total.inputs() != judged.mismatches()) {
+    throw Error("the diagnosis counts {} of {} mismatches", total.inputs(), judged.mismatches());
+  }
+  ensure_example(total.causes[static_cast<std::size_t>(Cause::kUnexplained)], claim, judged);
+  return {diagnoser.findings(total), diagnoser.exact_fit()};
+}
+
+std::vector<std::string> options_for(const Claim& declared, const Claim& fit) {
+  std::vector<std::string> options;
+  if (fit.from != declared.from) options.insert(options.end(), {"--from", name_of(fit.from)});
+  if (fit.to != declared.to) options.insert(options.end(), {"--to", name_of(fit.to)});
+  std::ranges::copy(options_for(simplest_name(fit.rule, fit.to)), std::back_inserter(options));
+  return options;
+}
+
+std::vector<Probe> probe(const Claim& claim, const Observed& directed) {
+  const auto& [from, to, rule] = claim;
+  std::vector<Probe> probes;
+  const auto add = [&](InputClass input_class, std::uint64_t input) {
+    const std::uint64_t position = directed.inputs.count_below(input);
+    if (position == directed.inputs.size || directed.inputs.at(position) != input) return;
+    probes.push_back({input_class, input, directed.output_at(position)});
+  };
+  if (from.has_nan()) add(InputClass::kNan, from.nan());
+  if (from.has_infinity()) add(InputClass::kInfinity, from.infinity());
+  if (from.has_negative_zero()) add(InputClass::kNegativeZero, from.sign_bit());
+  if (claim.zone(decode(from, from.max_finite())) == Zone::kBeyond) {
+    add(InputClass::kSaturation, from.max_finite());
+  }
+  const std::uint64_t least = outer_magnitude(decode(to, to.has_zero ? 1 : 0), from);
+  if (least <= from.max_finite() && claim.zone(decode(from, least)) == Zone::kTiny) {
+    add(InputClass::kSubnormal, least);
+  }
+  return probes;
+}
+
+}  // namespace castcheck

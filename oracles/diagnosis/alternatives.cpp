@@ -1,0 +1,204 @@
+#include "oracles/diagnosis/alternatives.hpp"
+
+#include "oracles/numbers.hpp"
+#include "oracles/rule_parts.hpp"
+
+namespace castcheck {
+namespace {
+
+constexpr int kMaxRounds = 16;
+constexpr std::size_t kProbesPerRound = 12;
+constexpr std::size_t kFormatProbes = 2048;
+
+bool is_wrong(const Claim& claim, const Piece& piece) {
+  return !claim.accepts(decode(claim.from, piece.first), piece.run.output);
+}
+
+std::vector<Piece> spread(std::span<const Piece> pieces, std::size_t most) {
+  std::vector<Piece> few;
+  const std::size_t count = std::min(pieces.size(), most);
+  for (std::size_t i = 0; i < count; ++i) few.push_back(pieces[i * pieces.size() / count]);
+  return few;
+}
+
+std::optional<Piece> first_wrong(const Claim& claim, const Observed& all) {
+  std::optional<Piece> wrong;
+  all.each_run(0, all.inputs.size, [&](const Run& run) {
+    return each_piece(run, all.inputs, claim.from, claim.to,
+                      [&](const Piece& piece, const Value& value) {
+                        if (!claim.accepts(value, piece.run.output)) wrong = piece;
+                        return !wrong;
+                      });
+  });
+  return wrong;
+}
+
+// Each change of one part that is worth a try.
+std::vector<Parts> changes(const Claim& claim, const Sample& sample) {
+  std::vector<Parts> all;
+  for (const RulePart& part : rule_parts()) {
+    for (const std::string& choice : part.choices) {
+      if (choice != "any" && choice != "as-nan") all.push_back({{part.name, choice}});
+    }
+  }
+  for (const Side& side : sample.sides) {
+    const std::uint64_t limit = side.limit.bits & claim.to.magnitude_mask();
+    if (side.plateau && side.limit.kind == Output::Kind::kCode && limit != 0 &&
+        limit < claim.to.max_finite()) {
+      all.push_back({{"clamp", value_text(claim.to, limit)}});
+    }
+  }
+  const auto nan = std::ranges::find_if(sample.pieces, [&](const Piece& piece) {
+    return claim.from.is_nan(piece.first) && piece.run.output.kind == Output::Kind::kCode;
+  });
+  if (nan != sample.pieces.end())
+    all.push_back({{"nan", code_text(claim.to, nan->run.output.bits)}});
+  return all;
+}
+
+// Whether a rule passes a case only by leaving it open.
+bool loosens(const Claim& claim, const Rule& rule) {
+  const bool frees_nan = rule.nan == NanResult::kNan && !claim.to.has_nan();
+  const bool frees_negatives = rule.negative == Negative::kSigned && !claim.to.is_signed;
+  return (frees_nan && rule.nan != claim.rule.nan) ||
+         (frees_negatives && rule.negative != claim.rule.negative);
+}
+
+// Takes the change that helps most, until the probes are right or none helps.
+std::optional<Rule> descend(const Claim& claim, std::span<const Parts> steps,
+                            std::span<const Piece> probes) {
+  const auto errors = [&](const Rule& rule) {
+    return std::ranges::count_if(
+        probes, [&](const Piece& piece) { return is_wrong({claim.from, claim.to, rule}, piece); });
+  };
+  Rule rule = claim.rule;
+  for (auto fewest = errors(rule); fewest != 0;) {
+    const Rule start = rule;
+    for (const Parts& step : steps) {
+      const Rule next = with_parts(start, step, claim.to);
+      if (!obstacle(next, claim.from, claim.to).empty() || loosens(claim, next)) continue;
+      if (const auto count = errors(next); count < fewest)
+        std::tie(fewest, rule) = std::tie(count, next);
+    }
+    if (rule == start) return std::nullopt;
+  }
+  return rule;
+}
+
+// Each with the three general rules. `with_biases` adds the claim's formats with their bias
+// changed.
+std::vector<Claim> siblings(const Claim& claim, Layout::Kind returns, bool with_biases) {
+  std::vector<Claim> all;
+  const auto add = [&](const Format& from, const Format& to) {
+    if (from == claim.from && to == claim.to) return;
+    for (const Rule& rule : {Rule{}, kSaturate, kSaturateFinite}) {
+      all.push_back({from, to, with_rounding(rule, claim.rule.rounding)});
+    }
+  };
+  const auto is_as_wide = [](const Format& a, const Format& b) {
+    return a.bits() == b.bits() && a.padding_bits == b.padding_bits;
+  };
+  for (const NamedFormat& named : named_formats()) {
+    if (is_as_wide(named.format, claim.to) || returns == Layout::Kind::kValue)
+      add(claim.from, named.format);
+    if (is_as_wide(named.format, claim.from)) add(named.format, claim.to);
+  }
+  for (const int offset : {1, -1, 2, -2}) {
+    const auto rebiased = [&](Format format) {
+      format.bias += offset;
+      return format;
+    };
+    if (!with_biases) break;
+    if (claim.to.bits() <= 16 && returns == Layout::Kind::kCode)
+      add(claim.from, rebiased(claim.to));
+    if (claim.from.bits() <= 16) add(rebiased(claim.from), claim.to);
+  }
+  return all;
+}
+
+}  // namespace
+
+Output reread(const Output& got, const Claim& declared, const Claim& other, Layout::Kind returns) {
+  if (returns == Layout::Kind::kCode || declared.to == other.to) return got;
+  switch (got.kind) {
+    case Output::Kind::kCode: return read_value(declared.to, got.bits, other.to);
+    case Output::Kind::kForeignValue: return read_value(kF64, got.bits, other.to);
+    case Output::Kind::kForeignNan: return read_value(kF64, kF64.nan(), other.to);
+    default: return got;
+  }
+}
+
+Observed reread(const Observed& observed, const Claim& declared, const Claim& other,
+                Layout::Kind returns) {
+  return {observed.inputs, [=](std::uint64_t begin, std::uint64_t limit) {
+            Run run = observed.run_from(begin, limit);
+            run.output = reread(run.output, declared, other, returns);
+            return run;
+          }};
+}
+
+// The rule is fitted to a few probes, and each input that refutes it becomes one.
+std::optional<Rule> fitting_rule(const Claim& claim, const Sample& sample, const Observed& all) {
+  const std::vector<Parts> steps = changes(claim, sample);
+  std::vector<Piece> probes;
+  for (int round = 0; round < kMaxRounds; ++round) {
+    const std::optional<Rule> rule = descend(claim, steps, probes);
+    if (!rule) break;
+    const Claim guess{claim.from, claim.to, *rule};
+    std::vector<Piece> wrong;
+    std::ranges::copy_if(sample.pieces, std::back_inserter(wrong),
+                         [&](const Piece& piece) { return is_wrong(guess, piece); });
+    if (wrong.empty()) {
+      const std::optional<Piece> piece = first_wrong(guess, all);
+      if (!piece) return rule;
+      wrong.push_back(*piece);
+    }
+    std::ranges::copy(spread(wrong, kProbesPerRound), std::back_inserter(probes));
+  }
+  return std::nullopt;
+}
+
+std::optional<Claim> closer_formats(const Claim& claim, const Sample& sample,
+                                    Layout::Kind returns) {
+  if (!sample.sides[0].garbled && !sample.sides[1].garbled) return std::nullopt;
+  const std::vector<Piece> probes = spread(sample.pieces, kFormatProbes);
+  std::optional<Claim> closest;
+  std::size_t most_right = 0;
+  for (const Claim& other : siblings(claim, returns, /*with_biases=*/true)) {
+    std::size_t right = 0;
+    std::size_t normal = 0;
+    std::size_t near = 0;
+    for (const Piece& piece : probes) {
+      const Value value = decode(other.from, piece.first);
+      const Output got = reread(piece.run.output, claim, other, returns);
+      right += other.accepts(value, got) ? 1 : 0;
+      if (value.kind != Value::Kind::kNumber || other.zone(value) != Zone::kNormal ||
+          (value.negative && !other.to.is_signed)) {
+        continue;
+      }
+      ++normal;
+      near += other.is_neighbour(value, got) ? 1 : 0;
+    }
+    if (near >= 4 && 10 * near >= 9 * normal && right > most_right) {
+      std::tie(closest, most_right) = std::tie(other, right);
+    }
+  }
+  return closest;
+}
+
+std::optional<Claim> fitting_formats(const Claim& claim, const Sample& sample, const Observed& all,
+                                     Layout::Kind returns) {
+  for (const Claim& other : siblings(claim, returns, /*with_biases=*/false)) {
+    const auto refutes = [&](Piece piece) {
+      piece.run.output = reread(piece.run.output, claim, other, returns);
+      return is_wrong(other, piece);
+    };
+    if (std::ranges::none_of(sample.pieces, refutes) &&
+        !first_wrong(other, reread(all, claim, other, returns))) {
+      return other;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace castcheck

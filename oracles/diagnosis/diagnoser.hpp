@@ -1,0 +1,51 @@
+// Gives every mismatch one cause. Explanations are formed from the directed inputs, and an input
+// counts for one only if it predicts the very output that the subject gave.
+#pragma once
+
+#include <optional>
+
+#include "oracles/diagnosis/examiner.hpp"
+#include "oracles/diagnosis/finding.hpp"
+
+namespace castcheck {
+
+// It has a fixed size, so that workers can share it.
+struct Attribution {
+  std::array<CauseTally, kCauseNames.all.size()> causes;
+  std::array<std::array<std::uint64_t, Symptom::kDetails>, Symptom::kKinds> symptoms{};
+
+  std::uint64_t inputs() const;
+  std::uint64_t inputs(Cause cause) const;
+  void merge(const Format& from, const Attribution& other);
+  // Makes it stand for `count` mismatches somewhere in a range, for which no cause is claimed. It
+  // keeps its worst example.
+  void widen(const Format& from, const CountedRange& range);
+};
+
+class Diagnoser {
+ public:
+  // `all` has every input that was checked; it is null if the outputs were too many to keep.
+  Diagnoser(const Claim& claim, Layout::Kind returns, const Observed& directed,
+            const Observed* all);
+
+  // Runs must ascend. Right outputs among them are passed over.
+  void add(const Run& run, const InputView& inputs, Attribution& attribution) const;
+  Attribution attribute(const Observed& observed, std::uint64_t begin, std::uint64_t end) const;
+
+  std::vector<Finding> findings(const Attribution& attribution) const;
+  // Formats and a rule for which every output is right.
+  const std::optional<Claim>& exact_fit() const { return exact_fit_; }
+
+ private:
+  Examiner make_examiner(const Observed& directed, const Observed* all);
+  void add_wrong(const Piece& piece, const InputView& inputs, Attribution& attribution) const;
+  void count(const Symptom& symptom, const Piece& piece, Attribution& attribution) const;
+
+  Claim claim_;
+  Layout::Kind returns_;
+  std::optional<Claim> exact_fit_;
+  Examiner examiner_;  // By other formats than the claim's, if the subject was written for those.
+  bool has_other_formats_;
+};
+
+}  // namespace castcheck

@@ -1,0 +1,138 @@
+#include "oracles/diagnosis/examiner.hpp"
+
+namespace castcheck {
+
+using Kind = Symptom::Kind;
+
+struct Examiner::Case {
+  std::uint64_t input;
+  const Value& value;
+  const Output& got;
+  const Side& side;
+  const ModelFit::Entry& entry;
+  Expected want;
+  Value held;  // What `got` stands for.
+  Sort sort;
+
+  Symptom with_sort(Kind kind) const { return {kind, static_cast<std::size_t>(sort)}; }
+};
+
+Symptom Examiner::examine(std::uint64_t input, const Value& value, const Output& got) const {
+  if (got.kind == Output::Kind::kUnwritten) return {Kind::kUnwritten};
+  if (got.kind == Output::Kind::kOverrun) return {Kind::kOverrun};
+  if (got.kind == Output::Kind::kStrayBits) return {Kind::kStrayBits};
+  const Format& to = claim_.to;
+  const Value held = claim_.value_of(got);
+  const bool is_largest = got.kind == Output::Kind::kCode && held.negative == value.negative &&
+                          (got.bits & to.magnitude_mask()) == claim_.rule.largest(to);
+  const Case one{input,
+                 value,
+                 got,
+                 sides_[value.negative ? 1 : 0],
+                 fit_.entry_for(input),
+                 claim_.expect(value),
+                 held,
+                 is_largest ? Sort::kLargest : static_cast<Sort>(held.kind)};
+
+  if (value.kind > Value::Kind::kNumber) return examine_special(one);
+  if (const auto symptom = examine_rounding(one)) return *symptom;
+  if (const auto symptom = examine_zero_sign(one)) return *symptom;
+  if (one.want.reason == Reason::kNegative) return unexplained(one);
+  const auto symptom = claim_.zone(value) == Zone::kTiny ? examine_tiny(one) : examine_large(one);
+  return symptom ? *symptom : unexplained(one);
+}
+
+bool Examiner::is_uniform(const Piece& piece) const {
+  const auto index = fit_.entry_for(piece.first).model;
+  if (!index || !fit_.model(*index).has_first_step() || claim_.from.is_nan(piece.first))
+    return true;
+  const Model& model = fit_.model(*index);
+  return model.predict(claim_, piece.first) == model.predict(claim_, piece.last);
+}
+
+Symptom Examiner::examine_special(const Case& one) const {
+  if (one.value.kind == Value::Kind::kInfinity) return one.with_sort(Kind::kInfinity);
+  if (!claim_.to.is_nan(one.want.code)) return {Kind::kNanResult};
+  return one.sort == Sort::kNan ? Symptom{Kind::kNanBits} : one.with_sort(Kind::kNanLost);
+}
+
+std::optional<Symptom> Examiner::examine_rounding(const Case& one) const {
+  if (!one.entry.model) return std::nullopt;
+  const Model& model = fit_.model(*one.entry.model);
+  const auto explains = [&](const Model& part) {
+    return accepts(part.predict(claim_, one.input), one.got, claim_.to);
+  };
+  Kind kind = Kind::kDirection;
+  if (!explains({model.rounding})) {
+    if (!model.has_first_step() || !explains(model)) return std::nullopt;
+    kind = Kind::kFirstStep;
+  }
+  return Symptom{one.entry.only_subnormals ? Kind::kSubnormalModel : kind, *one.entry.model};
+}
+
+std::optional<Symptom> Examiner::examine_zero_sign(const Case& one) const {
+  const Format& to = claim_.to;
+  const auto is_zero = [&](const Expected& expected) {
+    return expected.freedom == Freedom::kNone &&
+           decode(to, expected.code).kind == Value::Kind::kZero;
+  };
+  const bool writes_nan = one.value.negative && to.nan_is_negative_zero() && one.sort == Sort::kNan;
+  if (one.side.garbled || (one.sort != Sort::kZero && !writes_nan)) return std::nullopt;
+  if (!is_zero(one.want) &&
+      !(one.entry.model && is_zero(fit_.model(*one.entry.model).predict(claim_, one.input)))) {
+    return std::nullopt;
+  }
+  if (writes_nan) return Symptom{Kind::kZeroIsNan};
+  return Symptom{one.held.negative ? Kind::kZeroGainsSign : Kind::kZeroLosesSign};
+}
+
+std::optional<Symptom> Examiner::examine_tiny(const Case& one) const {
+  const Side& side = one.side;
+  if (side.garbled) return std::nullopt;
+  if (one.value.kind == Value::Kind::kZero && !side.wrong_subnormals) return std::nullopt;
+  if (one.sort == Sort::kZero) {
+    return Symptom{one.value.subnormal ? Kind::kFlushedInput : Kind::kFlushedResult};
+  }
+  Claim gradual = claim_;
+  gradual.rule.flush = Flush::kNone;
+  if (gradual.accepts(one.value, one.got)) return Symptom{Kind::kUnflushed};
+  if (claim_.is_neighbour(one.value, one.got)) {
+    if (side.misrounds && !one.entry.model) return std::nullopt;
+    return Symptom{Kind::kSubnormalMisrounded};
+  }
+  if (side.garbled_bottom) return std::nullopt;
+  return Symptom{Kind::kSubnormalFar};
+}
+
+std::optional<Symptom> Examiner::examine_large(const Case& one) const {
+  const auto& [from, to, rule] = claim_;
+  const Side& side = one.side;
+  if (side.garbled) return std::nullopt;
+  // A rounding fault that no model fits also moves the point at which values overflow.
+  const bool is_top = one.value.exponent >= std::min(from.max_exponent(), to.max_exponent());
+  if (side.misrounds && !one.entry.model && one.value.exponent <= to.max_exponent() &&
+      claim_.is_neighbour(one.value, one.got)) {
+    return std::nullopt;
+  }
+  const bool is_extreme = one.sort >= Sort::kInfinity;
+  const bool on_plateau =
+      side.plateau && one.input >= *side.plateau && is_alike(one.got, side.limit, to);
+  if (on_plateau && one.sort == Sort::kNumber && one.held.negative == one.value.negative &&
+      one.value.exceeds_in_magnitude(one.held)) {
+    return Symptom{Kind::kClamp};
+  }
+  const bool is_beyond = claim_.zone(one.value) == Zone::kBeyond;
+  if (is_extreme ? !(is_beyond || is_top || on_plateau) : (!is_beyond || side.garbled_top)) {
+    return std::nullopt;
+  }
+  return one.with_sort(one.want.reason == Reason::kOverflow ? Kind::kOverflow
+                                                            : Kind::kEarlyOverflow);
+}
+
+Symptom Examiner::unexplained(const Case& one) const {
+  if (one.got.kind != Output::Kind::kCode) return {Kind::kForeign};
+  if (one.got.bits == (one.want.code ^ claim_.to.sign_bit())) return {Kind::kWrongSign};
+  return {claim_.is_neighbour(one.value, one.got) ? Kind::kNear : Kind::kFar};
+}
+
+}  // namespace castcheck

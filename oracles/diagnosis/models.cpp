@@ -1,0 +1,175 @@
+#include "oracles/diagnosis/models.hpp"
+
+#include <algorithm>
+
+#include "oracles/rule_parts.hpp"
+
+namespace castcheck {
+namespace {
+
+constexpr std::size_t kProbesPerZone = 10;
+constexpr std::size_t kModelsPerProbe = 3;
+
+// The simplest first, since the first wins a tie.
+std::vector<Model> candidates(const Claim& claim) {
+  const auto& [from, to, rule] = claim;
+  std::vector<Rounding> directions{rule.rounding, Rounding::kTowardZero};
+  for (std::size_t i = 0; i < kRoundingNames.all.size(); ++i) {
+    const auto direction = static_cast<Rounding>(i);
+    if (std::ranges::count(directions, direction) == 0) directions.push_back(direction);
+  }
+  std::vector<Model> models;
+  for (const Rounding direction : directions) {
+    if (direction != rule.rounding) models.push_back({direction});
+  }
+  const auto add_two_steps = [&](const Format& through, Rounding first) {
+    if (through.fraction_bits < to.fraction_bits || through.fraction_bits >= from.fraction_bits)
+      return;
+    for (const Rounding direction : directions) models.push_back({direction, 0, through, first});
+  };
+  for (const Format& through : {kF32, kF16, kBf16, kTf32, kE4m3fn, kE5m2}) {
+    if (through.fraction_bits > to.fraction_bits) add_two_steps(through, Rounding::kNearestEven);
+  }
+  for (int low = 0; low < from.fraction_bits - to.fraction_bits; ++low) {
+    for (int high = low + 1; high <= from.fraction_bits - to.fraction_bits; ++high) {
+      models.push_back({rule.rounding, low_bits(high) - low_bits(low)});
+    }
+  }
+  for (int bits = std::max(to.fraction_bits, 1); bits < from.fraction_bits; ++bits) {
+    for (const Rounding first : {Rounding::kNearestEven, Rounding::kNearestAway}) {
+      add_two_steps({kF64.exponent_bits, bits, kF64.bias}, first);
+    }
+  }
+  return models;
+}
+
+bool agrees(const Claim& claim, const Model& model, const Gap& gap) {
+  return std::ranges::all_of(gap.pieces, [&](const Piece& piece) {
+    const auto predicts = [&](std::uint64_t input) {
+      return accepts(model.predict(claim, input), piece.run.output, claim.to);
+    };
+    return predicts(piece.first) &&
+           (piece.last == piece.first || !model.has_first_step() || predicts(piece.last));
+  });
+}
+
+// The models that explain any of a few wrong gaps.
+std::vector<Model> shortlist(const Claim& claim, const Sample& sample) {
+  const std::vector<Model> all = candidates(claim);
+  std::vector<Model> chosen;
+  for (const Zone zone : {Zone::kNormal, Zone::kTiny}) {
+    std::vector<const Gap*> wrong;
+    for (const Binade& binade : sample.binades) {
+      for (const Gap& gap : binade.gaps) {
+        if (binade.zone == zone && gap.has_mismatch && gap.only_neighbours) wrong.push_back(&gap);
+      }
+    }
+    const std::size_t probes = std::min(wrong.size(), kProbesPerZone);
+    for (std::size_t probe = 0; probe < probes; ++probe) {
+      const Gap& gap = *wrong[((2 * probe) + 1) * wrong.size() / (2 * probes)];
+      std::size_t found = 0;
+      for (auto model = all.begin(); model != all.end() && found < kModelsPerProbe; ++model) {
+        if (!agrees(claim, *model, gap)) continue;
+        ++found;
+        if (std::ranges::count(chosen, *model) == 0) chosen.push_back(*model);
+      }
+    }
+  }
+  chosen.resize(std::min(chosen.size(), ModelFit::kMaxModels));
+  std::ranges::sort(chosen, {}, [&](const Model& model) { return std::ranges::find(all, model); });
+  return chosen;
+}
+
+struct Evidence {
+  int witnesses = 0;
+  int against = 0;
+
+  void operator+=(const Evidence& more) {
+    witnesses += more.witnesses;
+    against += more.against;
+  }
+  int score() const { return witnesses - against; }
+  bool holds_in_zone() const { return witnesses >= 2 && 4 * against <= witnesses; }
+  bool holds_in_binade() const { return witnesses >= 4 && against == 0; }
+};
+
+// By model.
+using Evidences = std::array<Evidence, ModelFit::kMaxModels>;
+
+Evidences weigh(const Claim& claim, std::span<const Model> models, const Binade& binade) {
+  Evidences evidence;
+  for (const Gap& gap : binade.gaps) {
+    for (std::size_t i = 0; i < models.size(); ++i) {
+      if (binade.zone == Zone::kBeyond || !gap.only_neighbours) continue;
+      if (!agrees(claim, models[i], gap)) {
+        ++evidence[i].against;
+      } else if (gap.has_mismatch) {
+        ++evidence[i].witnesses;
+      }
+    }
+  }
+  return evidence;
+}
+
+// Rounding up is truncation on one side of zero, so a tie goes to what holds best overall.
+std::optional<std::size_t> best(const Evidences& here, const Evidences& overall,
+                                bool (Evidence::*holds)() const) {
+  const auto rank = [&](std::size_t i) { return std::pair(here[i].score(), overall[i].score()); };
+  std::optional<std::size_t> chosen;
+  for (std::size_t i = 0; i < here.size(); ++i) {
+    if ((here[i].*holds)() && (!chosen || rank(i) > rank(*chosen))) chosen = i;
+  }
+  return chosen;
+}
+
+}  // namespace
+
+Expected Model::predict(const Claim& claim, std::uint64_t input) const {
+  Value value = decode(claim.from, input & ~ignored_bits);
+  if (through) {
+    const bool subnormal = value.subnormal;
+    value = decode(*through, expect(value, *through, {.rounding = first_rounding}).code);
+    value.subnormal = subnormal;
+  }
+  return expect(value, claim.to, with_rounding(claim.rule, rounding));
+}
+
+ModelFit::ModelFit(const Claim& claim, const Sample& sample) : models_(shortlist(claim, sample)) {
+  if (models_.empty()) return;
+  std::vector<Evidences> by_binade;
+  std::map<std::pair<bool, Zone>, Evidences> by_zone;
+  Evidences overall;
+  for (const Binade& binade : sample.binades) {
+    by_binade.push_back(weigh(claim, models_, binade));
+    for (std::size_t i = 0; i < models_.size(); ++i) {
+      by_zone[{binade.negative, binade.zone}][i] += by_binade.back()[i];
+      overall[i] += by_binade.back()[i];
+    }
+  }
+
+  for (std::size_t i = 0; i < sample.binades.size(); ++i) {
+    const Binade& binade = sample.binades[i];
+    const auto normal =
+        best(by_zone[{binade.negative, Zone::kNormal}], overall, &Evidence::holds_in_zone);
+    Entry entry{binade.first, normal};
+    if (binade.zone == Zone::kTiny) {
+      const Evidences& tiny = by_zone[{binade.negative, Zone::kTiny}];
+      const auto own = best(tiny, overall, &Evidence::holds_in_zone);
+      if (own && (!normal || tiny[*own].score() > tiny[*normal].score()))
+        entry = {binade.first, own, true};
+    } else if (!normal || by_binade[i][*normal].against != 0) {
+      if (const auto own = best(by_binade[i], overall, &Evidence::holds_in_binade))
+        entry.model = own;
+    }
+    const Entry& previous = entries_.back();
+    if (entry.model != previous.model || entry.only_subnormals != previous.only_subnormals) {
+      entries_.push_back(entry);
+    }
+  }
+}
+
+const ModelFit::Entry& ModelFit::entry_for(std::uint64_t input) const {
+  return std::ranges::upper_bound(entries_, input, {}, &Entry::first)[-1];
+}
+
+}  // namespace castcheck

@@ -1,0 +1,144 @@
+#include "oracles/diagnosis/sample.hpp"
+
+#include <bit>
+#include <ranges>
+
+namespace castcheck {
+namespace {
+
+constexpr std::uint64_t kGapsPerBinade = 8;
+constexpr std::size_t kMaxPieces = 256;  // More than a gap has directed inputs.
+
+std::vector<Piece> pieces_of(const Claim& claim, const Observed& observed, std::uint64_t first,
+                             std::uint64_t last) {
+  const InputView& inputs = observed.inputs;
+  std::vector<Piece> pieces;
+  observed.each_run(inputs.count_below(first), inputs.count_through(last), [&](const Run& run) {
+    return each_piece(run, inputs, claim.from, claim.to, [&](const Piece& piece, const Value&) {
+      pieces.push_back(piece);
+      return pieces.size() < kMaxPieces;
+    });
+  });
+  return pieces;
+}
+
+Gap make_gap(const Claim& claim, Zone zone, std::vector<Piece> pieces) {
+  Gap gap;
+  std::erase_if(pieces, [&](const Piece& piece) {
+    const Value value = decode(claim.from, piece.first);
+    if (zone != Zone::kBeyond && claim.zone(value) == Zone::kBeyond) return true;
+    if (claim.accepts(value, piece.run.output)) return false;
+    gap.has_mismatch = true;
+    gap.only_neighbours = gap.only_neighbours && claim.is_neighbour(value, piece.run.output);
+    return false;
+  });
+  gap.pieces = std::move(pieces);
+  return gap;
+}
+
+Binade sample_binade(const Claim& claim, const Observed& observed, std::uint64_t first, int bits) {
+  const auto& [from, to, rule] = claim;
+  const Value value = decode(from, first);
+  Binade binade{first, value.negative, value.exponent, claim.zone(value), {}};
+  const std::uint64_t last =
+      std::min(first | low_bits(bits), (first & from.sign_bit()) | from.max_finite());
+  const std::uint64_t within_gap = low_bits(std::min(sticky_bits(from, value, to) + 1, bits));
+  const std::uint64_t begin = observed.inputs.count_below(first);
+  const std::uint64_t end = observed.inputs.count_through(last);
+  const std::uint64_t stride = std::max<std::uint64_t>((end - begin) / kGapsPerBinade, 1);
+  // A seeded offset, so that the gaps are not all even.
+  for (std::uint64_t next = begin, at = begin; at < end; at += stride) {
+    const std::uint64_t position = std::max(next, at + (mix(at) % stride));
+    if (position >= end) break;
+    const std::uint64_t code = observed.inputs.at(position);
+    std::vector<Piece> pieces =
+        pieces_of(claim, observed, code & ~within_gap, std::min(code | within_gap, last));
+    next = pieces.back().run.end;
+    Gap gap = make_gap(claim, binade.zone, std::move(pieces));
+    if (!gap.pieces.empty()) binade.gaps.push_back(std::move(gap));
+  }
+  return binade;
+}
+
+using Binades = std::vector<const Binade*>;
+
+void find_plateau(const Claim& claim, const Observed& observed, const Binades& binades,
+                  Side& side) {
+  const std::uint64_t top =
+      (binades.back()->first & claim.from.sign_bit()) | claim.from.max_finite();
+  side.limit = observed.output_at(observed.inputs.count_through(top) - 1);
+  if (side.limit.kind > Output::Kind::kForeignNan || side.limit.kind == Output::Kind::kStrayBits)
+    return;
+  const auto downward = std::views::reverse(binades);
+  const auto edge = std::ranges::find_if(downward, [&](const Binade* binade) {
+    return std::ranges::any_of(binade->gaps, [&](const Gap& gap) {
+      return !is_alike(gap.pieces.front().run.output, side.limit, claim.to);
+    });
+  });
+  if (edge == downward.end() || (*edge)->zone == Zone::kTiny) return;
+  // A number far below the inputs that precede it is no clamp.
+  const Value limit = claim.value_of(side.limit);
+  if (limit.kind > Value::Kind::kNumber ||
+      (limit.kind == Value::Kind::kNumber && limit.exponent >= (*edge)->exponent)) {
+    side.plateau = (*edge)->first;
+  }
+}
+
+Side describe_side(const Claim& claim, const Observed& observed, Binades binades) {
+  Side side;
+  if (binades.empty()) return side;
+  find_plateau(claim, observed, binades, side);
+  side.wrong_subnormals = std::ranges::any_of(binades, [](const Binade* binade) {
+    return binade->zone == Zone::kTiny && std::ranges::any_of(binade->gaps, &Gap::has_mismatch);
+  });
+  std::erase_if(binades, [&](const Binade* binade) {
+    return binade->zone != Zone::kNormal || binade->first > side.plateau.value_or(binade->first);
+  });
+  if (binades.empty()) return side;
+
+  std::size_t gaps = 0;
+  std::size_t far = 0;
+  std::size_t near = 0;
+  for (const Binade* binade : binades) {
+    gaps += binade->gaps.size();
+    for (const Gap& gap : binade->gaps)
+      (gap.only_neighbours ? near : far) += gap.has_mismatch ? 1 : 0;
+  }
+  side.garbled = 2 * far > gaps;
+  side.misrounds = near > 1 && 4 * near > gaps;
+  side.garbled_bottom = std::ranges::none_of(binades.front()->gaps, &Gap::only_neighbours);
+  side.garbled_top = std::ranges::none_of(binades.back()->gaps, &Gap::only_neighbours);
+  return side;
+}
+
+}  // namespace
+
+Sample::Sample(const Claim& claim, const Observed& observed) {
+  const Format& from = claim.from;
+  const auto add_specials = [&](std::uint64_t first, std::uint64_t last) {
+    std::ranges::copy(pieces_of(claim, observed, first, last), std::back_inserter(pieces));
+  };
+  for (const bool negative : {false, true}) {
+    if (negative && !from.is_signed) break;
+    const std::uint64_t sign = negative ? from.sign_bit() : 0;
+    if (from.has_zero) add_specials(sign, sign);
+    for (std::uint64_t magnitude = from.has_zero ? 1 : 0; magnitude <= from.max_finite();) {
+      const int bits = std::min(std::countr_zero(magnitude), from.fraction_bits);
+      Binade binade = sample_binade(claim, observed, sign | magnitude, bits);
+      if (!binade.gaps.empty()) binades.push_back(std::move(binade));
+      magnitude += std::uint64_t{1} << bits;
+    }
+    if (from.max_finite() < from.magnitude_mask()) {
+      add_specials(sign | (from.max_finite() + 1), sign | from.magnitude_mask());
+    }
+  }
+
+  std::array<Binades, 2> by_sign;
+  for (const Binade& binade : binades) {
+    by_sign[binade.negative ? 1 : 0].push_back(&binade);
+    for (const Gap& gap : binade.gaps) std::ranges::copy(gap.pieces, std::back_inserter(pieces));
+  }
+  sides = {describe_side(claim, observed, by_sign[0]), describe_side(claim, observed, by_sign[1])};
+}
+
+}  // namespace castcheck

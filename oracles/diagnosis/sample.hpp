@@ -1,0 +1,49 @@
+// A few gaps from each binade of the source, with what the subject did in them. Diagnosis forms its
+// explanations from the sample, and then counts them on every input.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "oracles/diagnosis/claim.hpp"
+#include "oracles/observed.hpp"
+
+namespace castcheck {
+
+// The inputs from one value of the target up to the next.
+struct Gap {
+  std::vector<Piece> pieces;
+  bool has_mismatch = false;
+  bool only_neighbours = true;  // Every output is one of those two values.
+};
+
+struct Binade {
+  std::uint64_t first = 0;  // A code.
+  bool negative = false;
+  int exponent = 0;
+  Zone zone = Zone::kNormal;  // Of its first code.
+  std::vector<Gap> gaps;      // Where the zone is not kBeyond, none of their pieces is.
+};
+
+// What the sample shows of the inputs of one sign.
+struct Side {
+  bool garbled = false;         // Most normal inputs give neither neighbour,
+  bool garbled_bottom = false;  // or all in the lowest normal binade,
+  bool garbled_top = false;     // or in the highest.
+  bool misrounds = false;       // Many give the wrong neighbour.
+  bool wrong_subnormals = false;
+  // The last finite input gives `limit`, and so do all inputs from somewhere in this binade on.
+  std::optional<std::uint64_t> plateau;
+  Output limit;
+};
+
+struct Sample {
+  Sample(const Claim& claim, const Observed& observed);
+
+  std::vector<Binade> binades;  // Ascending.
+  std::array<Side, 2> sides;    // Positive, negative.
+  std::vector<Piece> pieces;    // Those of all gaps, and of the zeros, infinities and some NaNs.
+};
+
+}  // namespace castcheck
