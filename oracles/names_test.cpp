@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "oracles/numbers.hpp"
+
 namespace castcheck {
 namespace {
 
@@ -31,11 +33,29 @@ TEST(Names, ACustomFormatWithAKnownRecordIsThatFormat) {
   EXPECT_EQ(name_of(parse_format(own)), own);
 }
 
+TEST(Names, P3109FormatsHaveTheDraftsLimits) {
+  EXPECT_EQ(parse_format("Binary8p4sf"), kE4m3fnuz);
+  EXPECT_EQ(parse_format("binary8p3sf"), kE5m2fnuz);
+  for (const auto& [name, largest, least] : {std::tuple("binary8p4se", 224.0, 0x1p-10),
+                                             {"binary8p3se", 49152, 0x1p-17},
+                                             {"binary4p2sf", 3, 0.25},
+                                             {"binary8p4ue", 53248, 0x1p-18},
+                                             {"binary8p1uf", 0x1p126, 0x1p-127}}) {
+    const Format format = parse_format(name);
+    EXPECT_EQ(name_of(format), name);
+    EXPECT_EQ(to_double(format, format.max_finite()), largest);
+    EXPECT_EQ(to_double(format, 1), least);
+  }
+}
+
 TEST(Names, RefusalsNameTheCause) {
   for (const auto& [name, cause] : {std::pair("fp8", "ambiguous; choose from e5m2, e4m3fn"),
                                     {"E4M3", "ambiguous"},
                                     {"f17", "unknown format 'f17'; choose from f64"},
                                     {"", "unknown format"},
+                                    {"binary8p4", "signed or unsigned"},
+                                    {"binary8p8se", "1 to 11 exponent bits"},
+                                    {"binary2p1se", "3 bits or more"},
                                     {"custom:", "start with"},
                                     {"custom:e12m3", "1 to 11"},
                                     {"custom:e4m0", "a fraction bit"},

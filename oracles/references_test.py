@@ -1,6 +1,7 @@
 """The oracle against gfloat and ml_dtypes, on every code and around every midpoint."""
 
 import ctypes
+import itertools
 
 import gfloat
 import ml_dtypes
@@ -123,3 +124,27 @@ def test_rounding_agrees_with_gfloat(name, rounding):
     for rule in rules:
         want = gfloat.round_ndarray(info, inputs, GFLOAT_MODES[rounding], sat=rule == "saturate")
         assert_same(name, inputs, expect("f64", name, bits(inputs), rule, rounding), want)
+
+
+@pytest.mark.parametrize("domain", gfloat.Domain)
+@pytest.mark.parametrize("signed", gfloat.Signedness)
+@pytest.mark.parametrize("width", [3, 4, 6, 8])
+def test_p3109_agrees_with_gfloat(width, signed, domain):
+    is_signed, extended = signed == gfloat.Signedness.Signed, domain == gfloat.Domain.Extended
+    for precision in range(1, width + (not is_signed)):
+        name = f"binary{width}p{precision}{'s' if is_signed else 'u'}{'e' if extended else 'f'}"
+        info = formats.format_info_p3109(width, precision, signed, domain)
+        codes = np.arange(1 << width)
+        values = np.array([gfloat.decode_float(info, int(code)).fval for code in codes])
+        assert np.array_equal(expect(name, "f64", codes).view(np.float64), values, equal_nan=True)
+
+        finite = np.unique(values[np.isfinite(values)])
+        points = np.concatenate([finite, (finite[:-1] + finite[1:]) / 2, finite[-1:] * 1.9])
+        inputs = np.concatenate([points, points * (1 - 2.0**-40), points * (1 + 2.0**-40)])
+        # gfloat gives NaN where a finite format overflows; draft 4.0 has the largest value.
+        rules = {"p3109-satfinite": True, "p3109-satnone": not extended}
+        for (rule, saturates), rounding in itertools.product(rules.items(), GFLOAT_MODES):
+            mode = GFLOAT_MODES[rounding]
+            want = [gfloat.round_float(info, x, mode, saturates) for x in inputs]
+            got = values[expect("f64", name, bits(inputs), rule, rounding)]
+            assert np.array_equal(got, want), (name, rule, rounding, inputs[got != want])

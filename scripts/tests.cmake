@@ -14,7 +14,8 @@ function(castcheck_test name)
 endfunction()
 
 castcheck_test(oracles_test
-  oracles/judge_test.cpp oracles/mpfr_test.cpp oracles/names_test.cpp oracles/oracle_test.cpp)
+  oracles/diagnosis/diagnosis_test.cpp oracles/judge_test.cpp oracles/mpfr_test.cpp
+  oracles/names_test.cpp oracles/numbers_test.cpp oracles/oracle_test.cpp oracles/rules_test.cpp)
 target_link_libraries(oracles_test PRIVATE rapidcheck ${MPFR})
 castcheck_test(generators_test generators/generators_test.cpp)
 castcheck_test(words_test harness/tests/words_test.cpp)

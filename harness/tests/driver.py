@@ -50,7 +50,18 @@ def read_report(text):
         for field in ("inputs", "mismatches"):
             assert sum(one[field] for one in result["classes"].values()) == result[field]
         assert sum(cause["inputs"] for cause in result["diagnosis"]) == result["mismatches"]
+        assert len(causes(result)) == len(result["diagnosis"])
+        for cause in result["diagnosis"]:
+            assert_ranges_hold(cause)
     return report
+
+
+def assert_ranges_hold(cause):
+    ranges = cause["ranges"]
+    assert sum(one["mismatches"] for one in ranges) == cause["inputs"]
+    assert all(0 < one["mismatches"] <= one["inputs"] for one in ranges)
+    example = int(cause["example"]["input"], 16)
+    assert any(int(one["first"], 16) <= example <= int(one["last"], 16) for one in ranges)
 
 
 def causes(result):

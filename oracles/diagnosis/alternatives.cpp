@@ -41,15 +41,21 @@ std::vector<Parts> changes(const Claim& claim, const Sample& sample) {
       if (choice != "any" && choice != "as-nan") all.push_back({{part.name, choice}});
     }
   }
-  for (const Side& side : sample.sides) {
-    const std::uint64_t limit = side.limit.bits & claim.to.magnitude_mask();
-    if (side.plateau && side.limit.kind == Output::Kind::kCode && limit != 0 &&
-        limit < claim.to.max_finite()) {
-      all.push_back({{"clamp", value_text(claim.to, limit)}});
-    }
-  }
+  const Format& to = claim.to;
+  std::uint64_t largest = 0;
+  const auto meet = [&](const Output& got) {
+    const std::uint64_t magnitude = got.bits & to.magnitude_mask();
+    if (got.kind == Output::Kind::kCode && magnitude <= to.max_finite())
+      largest = std::max(largest, magnitude);
+  };
+  for (const Side& side : sample.sides) meet(side.limit);
+  for (const Piece& piece : sample.pieces) meet(piece.run.output);
+  if (largest != 0 && largest < to.max_finite())
+    all.push_back({{"clamp", value_text(to, largest)}});
   const auto nan = std::ranges::find_if(sample.pieces, [&](const Piece& piece) {
-    return claim.from.is_nan(piece.first) && piece.run.output.kind == Output::Kind::kCode;
+    const Output& got = piece.run.output;
+    return claim.from.is_nan(piece.first) && got.kind == Output::Kind::kCode &&
+           (claim.to.is_nan(got.bits) || !claim.to.has_nan());
   });
   if (nan != sample.pieces.end())
     all.push_back({{"nan", code_text(claim.to, nan->run.output.bits)}});
@@ -64,25 +70,32 @@ bool loosens(const Claim& claim, const Rule& rule) {
          (frees_negatives && rule.negative != claim.rule.negative);
 }
 
-// Takes the change that helps most, until the probes are right or none helps.
+// Takes the change that helps most, or where none does the best two, until the probes are right.
 std::optional<Rule> descend(const Claim& claim, std::span<const Parts> steps,
                             std::span<const Piece> probes) {
-  const auto errors = [&](const Rule& rule) {
-    return std::ranges::count_if(
-        probes, [&](const Piece& piece) { return is_wrong({claim.from, claim.to, rule}, piece); });
-  };
-  Rule rule = claim.rule;
-  for (auto fewest = errors(rule); fewest != 0;) {
-    const Rule start = rule;
-    for (const Parts& step : steps) {
-      const Rule next = with_parts(start, step, claim.to);
-      if (!obstacle(next, claim.from, claim.to).empty() || loosens(claim, next)) continue;
-      if (const auto count = errors(next); count < fewest)
-        std::tie(fewest, rule) = std::tie(count, next);
+  Rule best = claim.rule;
+  std::size_t fewest = probes.size() + 1;
+  const auto consider = [&](const Rule& rule) {
+    if (!obstacle(rule, claim.from, claim.to).empty() || loosens(claim, rule)) return;
+    std::size_t errors = 0;
+    for (const Piece& piece : probes) {
+      if (is_wrong({claim.from, claim.to, rule}, piece) && ++errors == fewest) return;
     }
-    if (rule == start) return std::nullopt;
+    std::tie(fewest, best) = std::tie(errors, rule);
+  };
+  const auto consider_changes = [&](const Rule& start) {
+    for (const Parts& step : steps) {
+      if (fewest != 0) consider(with_parts(start, step, claim.to));
+    }
+  };
+  for (consider(best); fewest != 0;) {
+    const Rule start = best;
+    consider_changes(start);
+    if (best != start) continue;
+    for (const Parts& step : steps) consider_changes(with_parts(start, step, claim.to));
+    if (best == start) return std::nullopt;
   }
-  return rule;
+  return best;
 }
 
 // Each with the three general rules. `with_biases` adds the claim's formats with their bias

@@ -90,16 +90,15 @@ std::optional<Symptom> Examiner::examine_tiny(const Case& one) const {
   const Side& side = one.side;
   if (side.garbled) return std::nullopt;
   if (one.value.kind == Value::Kind::kZero && !side.wrong_subnormals) return std::nullopt;
+  const bool is_neighbour = claim_.is_neighbour(one.value, one.got);
+  if (is_neighbour && side.misrounds && !one.entry.model) return std::nullopt;
   if (one.sort == Sort::kZero) {
     return Symptom{one.value.subnormal ? Kind::kFlushedInput : Kind::kFlushedResult};
   }
   Claim gradual = claim_;
   gradual.rule.flush = Flush::kNone;
   if (gradual.accepts(one.value, one.got)) return Symptom{Kind::kUnflushed};
-  if (claim_.is_neighbour(one.value, one.got)) {
-    if (side.misrounds && !one.entry.model) return std::nullopt;
-    return Symptom{Kind::kSubnormalMisrounded};
-  }
+  if (is_neighbour) return Symptom{Kind::kSubnormalMisrounded};
   if (side.garbled_bottom) return std::nullopt;
   return Symptom{Kind::kSubnormalFar};
 }

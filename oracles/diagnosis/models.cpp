@@ -25,7 +25,11 @@ std::vector<Model> candidates(const Claim& claim) {
   const auto add_two_steps = [&](const Format& through, Rounding first) {
     if (through.fraction_bits < to.fraction_bits || through.fraction_bits >= from.fraction_bits)
       return;
-    for (const Rounding direction : directions) models.push_back({direction, 0, through, first});
+    // A coarse first step and another direction together could mimic any threshold.
+    const bool is_fine = through.fraction_bits >= to.fraction_bits + 4;
+    for (const Rounding direction : std::span(directions).first(is_fine ? directions.size() : 1)) {
+      models.push_back({direction, 0, through, first});
+    }
   };
   for (const Format& through : {kF32, kF16, kBf16, kTf32, kE4m3fn, kE5m2}) {
     if (through.fraction_bits > to.fraction_bits) add_two_steps(through, Rounding::kNearestEven);
