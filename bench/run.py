@@ -4,6 +4,7 @@ Run `build/venv/bin/python bench/run.py [WORD...]` after scripts/test. Words sel
 """
 
 import ctypes
+import itertools
 import json
 import os
 import shutil
@@ -13,7 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -40,6 +41,7 @@ class Subject:
     include: Path | None = None
     rule: str = "ieee"
     mismatches: int | None = 0
+    direction: str = "nearest-even"
 
     @property
     def flags(self) -> list[str]:
@@ -78,6 +80,34 @@ TRUNCATION = Subject("bits >> 16", "bf16", "", f"uint16_t({BITS} >> 16)", mismat
 NOISE = Subject("noise", "bf16", "", f"uint16_t({BITS} * 2654435761u >> 16)", mismatches=None)
 
 
+def misrounding(
+    name: str, target: str, expr: str, direction: str, mismatches: int
+) -> tuple[Subject, Subject]:
+    """One subject judged twice: by the default rule, which it fails, and by the one it follows."""
+    failing = Subject(name, target, "", expr, mismatches=mismatches)
+    return failing, replace(failing, direction=direction, mismatches=0)
+
+
+DIAGNOSED = [
+    misrounding(
+        "truncating bf16",
+        "bf16",
+        f"uint16_t({BITS} >> 16 | (x != x) << 6)",
+        "toward-zero",
+        2139062400,
+    ),
+    misrounding(
+        "ties-away bf16",
+        "bf16",
+        f"uint16_t(x != x ? 0x7fc0 : {BITS} + 0x8000 >> 16)",
+        "nearest-away",
+        32640,
+    ),
+    misrounding("truncating tf32", "tf32", f"{BITS} | (x != x) << 22", "toward-zero", 2138833920),
+    (replace(E4M3, rule="ieee", mismatches=1999634432), E4M3),
+]
+
+
 class Bench:
     def __init__(self, work: Path) -> None:
         self.work = work
@@ -113,6 +143,7 @@ class Bench:
     def command(self, subject: Subject, *options: str) -> list[str]:
         code = ["--expr", subject.expr] if subject.expr else ["--array", "convert(in, out, n)"]
         cast = ["--from", "f32", "--to", subject.target, "--rule", subject.rule]
+        cast += ["--round", subject.direction]
         file = str(self.header(subject))
         return [str(CASTCHECK), "check", file, *code, *cast, *options, "--", *subject.flags]
 
@@ -178,6 +209,11 @@ class Bench:
         for subject in (BF16, E4M3, EIGEN):
             two_jobs = partial(self.check, subject, "--jobs", "2")
             yield f"{subject.name}, two jobs", "one job", two_jobs, one_job(subject), 1
+        for (failing, passing), jobs in itertools.product(DIAGNOSED, "12"):
+            diagnosed, plain = (
+                partial(self.check, one, "--jobs", jobs) for one in (failing, passing)
+            )
+            yield f"{failing.name}, diagnosed, --jobs {jobs}", "passing", diagnosed, plain, 1
         cold, alone = partial(self.cold_check, EIGEN), partial(self.compile_alone, EIGEN)
         yield f"{EIGEN.name}, cold --quick", "compiling it alone", cold, alone, 1
 
@@ -202,6 +238,14 @@ def family_kilobytes(pid: int) -> int:
         return 0
     own = sum(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
     return own + sum(family_kilobytes(int(child)) for child in children)
+
+
+def explain(target: str) -> int:
+    """Asks every installed library, and counts the casts that answered."""
+    command = [str(CASTCHECK), "explain", "464.5", "--to", target, "--json", "-"]
+    environment = dict(os.environ, CASTCHECK_PATH=str(ROOT / "build/hip-6.2"))
+    done = subprocess.run(command, capture_output=True, check=True, env=environment)
+    return len({answer["id"] for answer in json.loads(done.stdout)["libraries"]})
 
 
 def seconds(job: Job) -> float:
@@ -229,6 +273,11 @@ def main(words: list[str]) -> None:
             ours, theirs = (statistics.median(side) for side in zip(*rounds, strict=True))
             ratio = f"{ours / theirs:.2f}x" if ours > theirs * 0.6 else f"1/{theirs / ours:.2f}"
             print(f"| {name} | {ours:.2f} | {other_name} | {theirs:.2f} | {ratio} |", flush=True)
+        for target in ("e4m3fn", "bf16", "f16"):
+            if selected(f"explain {target}"):
+                casts = explain(target)
+                warm = statistics.median(seconds(partial(explain, target)) for _ in range(21))
+                print(f"\nexplain, to {target}: {casts} casts in {warm:.2f} s")
         for subject in (BF16, NOISE):
             if selected(f"memory {subject.name}"):
                 megabytes, elapsed = bench.peak_megabytes(subject)

@@ -51,6 +51,10 @@ struct Expected {
   }
 };
 
+CASTCHECK_PORTABLE bool accepts_any_code(const Expected& expected) {
+  return expected.freedom >= Freedom::kNanWithoutNan && expected.freedom <= Freedom::kAnyForNan;
+}
+
 // `rest` is the discarded part, in units of 2^-64 of the last place kept.
 CASTCHECK_PORTABLE bool rounds_away(Rounding rounding, bool negative, bool odd,
                                     std::uint64_t rest) {

@@ -10,8 +10,6 @@ extern "C" void castcheck_expect(const char* from, const char* to, const char* r
   const Rule parsed = resolve({rule, {{"round", rounding}}}, source, target).front().rule;
   for (std::uint64_t& code : std::span(codes, count)) {
     const Expected expected = expect(source, code, target, parsed);
-    const bool is_open =
-        expected.freedom != Freedom::kNone && expected.freedom != Freedom::kWhichNan;
-    code = is_open ? low_bits(64) : expected.code;
+    code = accepts_any_code(expected) ? low_bits(64) : expected.code;
   }
 }

@@ -126,8 +126,7 @@ std::string expected_text(const Format& to, const Expected& expected) {
 }
 
 std::string expected_meaning(const Format& to, const Expected& expected) {
-  const bool is_open = expected_text(to, expected) == "any";
-  return is_open ? "any" : value_text(to, expected.code);
+  return accepts_any_code(expected) ? "any" : value_text(to, expected.code);
 }
 
 std::string show_code(const Format& format, std::uint64_t code) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <future>
 
 #include "harness/commands/deliver.hpp"
 #include "harness/commands/select.hpp"
@@ -58,13 +59,12 @@ std::vector<Answer> ask_all(const std::vector<Cast>& casts, std::uint64_t input,
   std::vector<const Cast*> pointers;
   std::ranges::transform(casts, std::back_inserter(pointers),
                          [](const Cast& cast) { return &cast; });
-  const auto adapters = build_adapters(pointers, std::nullopt, options.jobs);
-  std::vector<Answer> answers;
-  for (std::size_t i = 0; i < casts.size(); ++i) {
-    std::ranges::move(ask(casts[i], adapters[i], input, {1, options.timeout_seconds, {}}),
-                      std::back_inserter(answers));
+  auto adapters = std::async(std::launch::async,
+                             [&] { return build_adapters(pointers, std::nullopt, options.jobs); });
+  if (adapters.wait_for(std::chrono::seconds(1)) == std::future_status::timeout) {
+    fmt::print(stderr, "Building {} casts; the next run reuses them\n", casts.size());
   }
-  return answers;
+  return ask(casts, adapters.get(), input, {options.jobs, options.timeout_seconds, {}});
 }
 
 }  // namespace

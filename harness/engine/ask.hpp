@@ -1,4 +1,4 @@
-// Runs a cast on one input.
+// Runs casts on one input.
 #pragma once
 
 #include <span>
@@ -10,8 +10,8 @@
 
 namespace castcheck {
 
-// One answer for each build that has the cast. Whatever goes wrong is in the answer.
-std::vector<Answer> ask(const Cast& cast, std::span<const Adapter> adapters, std::uint64_t input,
-                        const WorkerPool& pool);
+// One answer for each build that has its cast. Whatever goes wrong is in the answer.
+std::vector<Answer> ask(std::span<const Cast> casts, std::span<const std::vector<Adapter>> adapters,
+                        std::uint64_t input, const WorkerPool& pool);
 
 }  // namespace castcheck

@@ -149,6 +149,17 @@ class Caller {
   SharedArray<Raw> outputs_{2 * kRoom};
 };
 
+// Calls body(caller) with the Caller that suits the subject's types.
+template <class Body>
+void with_caller(const Subject& subject, Worker& worker, CallRecord& record, const Body& body) {
+  with_word(subject.cast.from.storage_bytes(), [&]<class Word>(Word) {
+    with_word(subject.layout.bytes, [&]<class Raw>(Raw) {
+      Caller<Word, Raw> caller(subject, worker, record);
+      body(caller);
+    });
+  });
+}
+
 // A subject's crash or hang, traced to an input where one input alone causes it.
 struct Breakdown {
   Mismatch mismatch;
@@ -172,12 +183,8 @@ class Pass {
   template <class Body>
   std::optional<Failure> attempt(std::uint64_t units, const Body& body) const {
     return pool_.run(units, [&](Worker& worker) {
-      with_word(subject_.cast.from.storage_bytes(), [&]<class Word>(Word) {
-        with_word(subject_.layout.bytes, [&]<class Raw>(Raw) {
-          Caller<Word, Raw> caller(subject_, worker, records_[worker.index()]);
-          body(worker, caller);
-        });
-      });
+      with_caller(subject_, worker, records_[worker.index()],
+                  [&](auto& caller) { body(worker, caller); });
     });
   }
 

@@ -46,6 +46,19 @@ void require_visible_nans(const Cast& cast, const Layout& layout) {
   }
 }
 
+// 0 where the cast's condition is false.
+int result_type(const Adapter& adapter) {
+  const castcheck_entry* entry = find_entry(adapter);
+  return entry == nullptr ? 0 : entry->result_type();
+}
+
+std::optional<Subject> subject_of(const Cast& cast, const Adapter& adapter, int type) {
+  if (type == 0) return std::nullopt;
+  const Layout layout = layout_of(cast, type);
+  require_visible_nans(cast, layout);
+  return Subject{cast, adapter, layout};
+}
+
 }  // namespace
 
 const castcheck_entry& Subject::load() const {
@@ -56,14 +69,13 @@ const castcheck_entry& Subject::load() const {
 
 std::optional<Subject> inspect(const Cast& cast, const Adapter& adapter, const WorkerPool& pool) {
   const SharedArray<int> type(1);
-  const auto failure = pool.run(1, [&](Worker&) {
-    if (const castcheck_entry* entry = find_entry(adapter)) type[0] = entry->result_type();
-  });
+  const auto failure = pool.run(1, [&](Worker&) { type[0] = result_type(adapter); });
   if (failure) throw Error("while it was loading, before any input, the subject {}", failure->text);
-  if (type[0] == 0) return std::nullopt;
-  const Layout layout = layout_of(cast, type[0]);
-  require_visible_nans(cast, layout);
-  return Subject{cast, adapter, layout};
+  return subject_of(cast, adapter, type[0]);
+}
+
+std::optional<Subject> inspect_here(const Cast& cast, const Adapter& adapter) {
+  return subject_of(cast, adapter, result_type(adapter));
 }
 
 }  // namespace castcheck

@@ -56,6 +56,7 @@ CASES = [
     ("f32 e5m2", "encode(kE5m2, x * 2.0)", "wrong-format", "--to custom:e5m2,bias=16,specials=ieee --rule ieee"),
     ("e4m3fn f32", "(float)decode(kE4m3fnuz, x)", "wrong-format", "--from e4m3fnuz --rule ieee"),
     ("f32 e4m3fn", "decode(kE5m2, encode(kE5m2, x))", "wrong-format", "--to e5m2 --rule ieee"),
+    ("f32 e8m0fnu domain=0..1", "(bits(x) + 0x400000 >> 23) + (x > 0 && x < 1e-40)", "subnormal", None),
     # Several.
     ("f32 e5m2", "encode(kE5m2, x, {.round = away, .flush = true})", "ties-away subnormal-flush", "--rule ieee --round nearest-away --flush outputs"),
     ("f32 e4m3fn", "encode(kE4m3fn, x, {.round = chop, .flush = true, .lose_nan = true})", "truncation subnormal-flush nan-lost", "--rule ieee --round toward-zero --overflow nan --nan max --flush outputs"),

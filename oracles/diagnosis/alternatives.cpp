@@ -21,10 +21,23 @@ std::vector<Piece> spread(std::span<const Piece> pieces, std::size_t most) {
   return few;
 }
 
+// Among the numbers of one sign, results only grow, so ends that agree settle all between them.
+bool is_plainly_right(const Claim& claim, const Run& run, const InputView& inputs) {
+  const Value first = decode(claim.from, inputs.at(run.begin));
+  const Value last = decode(claim.from, inputs.at(run.end - 1));
+  if (first.kind != Value::Kind::kNumber || last.kind != first.kind ||
+      last.negative != first.negative)
+    return false;
+  const Expected low = claim.expect(first);
+  const Expected high = claim.expect(last);
+  return low == high && low.reason == high.reason && accepts(low, run.output, claim.to);
+}
+
 std::optional<Piece> first_wrong(const Claim& claim, const Observed& all) {
   std::optional<Piece> wrong;
   all.each_run(0, all.inputs.size, [&](const Run& run) {
-    return each_piece(run, all.inputs, claim.from, claim.to,
+    return is_plainly_right(claim, run, all.inputs) ||
+           each_piece(run, all.inputs, claim.from, claim.to,
                       [&](const Piece& piece, const Value& value) {
                         if (!claim.accepts(value, piece.run.output)) wrong = piece;
                         return !wrong;
@@ -62,12 +75,14 @@ std::vector<Parts> changes(const Claim& claim, const Sample& sample) {
   return all;
 }
 
-// Whether a rule passes a case only by leaving it open.
-bool loosens(const Claim& claim, const Rule& rule) {
-  const bool frees_nan = rule.nan == NanResult::kNan && !claim.to.has_nan();
-  const bool frees_negatives = rule.negative == Negative::kSigned && !claim.to.is_signed;
-  return (frees_nan && rule.nan != claim.rule.nan) ||
-         (frees_negatives && rule.negative != claim.rule.negative);
+// Whether a rule would pass an input only by accepting any code for it.
+bool loosens(const Claim& claim, const Rule& rule, const Piece& piece) {
+  const Value value = decode(claim.from, piece.first);
+  return accepts_any_code(expect(value, claim.to, rule)) && !accepts_any_code(claim.expect(value));
+}
+
+bool refutes(const Claim& claim, const Rule& rule, const Piece& piece) {
+  return is_wrong({claim.from, claim.to, rule}, piece) || loosens(claim, rule, piece);
 }
 
 // Takes the change that helps most, or where none does the best two, until the probes are right.
@@ -76,10 +91,10 @@ std::optional<Rule> descend(const Claim& claim, std::span<const Parts> steps,
   Rule best = claim.rule;
   std::size_t fewest = probes.size() + 1;
   const auto consider = [&](const Rule& rule) {
-    if (!obstacle(rule, claim.from, claim.to).empty() || loosens(claim, rule)) return;
+    if (!obstacle(rule, claim.from, claim.to).empty()) return;
     std::size_t errors = 0;
     for (const Piece& piece : probes) {
-      if (is_wrong({claim.from, claim.to, rule}, piece) && ++errors == fewest) return;
+      if (refutes(claim, rule, piece) && ++errors == fewest) return;
     }
     std::tie(fewest, best) = std::tie(errors, rule);
   };
@@ -157,12 +172,12 @@ std::optional<Rule> fitting_rule(const Claim& claim, const Sample& sample, const
   for (int round = 0; round < kMaxRounds; ++round) {
     const std::optional<Rule> rule = descend(claim, steps, probes);
     if (!rule) break;
-    const Claim guess{claim.from, claim.to, *rule};
+
     std::vector<Piece> wrong;
     std::ranges::copy_if(sample.pieces, std::back_inserter(wrong),
-                         [&](const Piece& piece) { return is_wrong(guess, piece); });
+                         [&](const Piece& piece) { return refutes(claim, *rule, piece); });
     if (wrong.empty()) {
-      const std::optional<Piece> piece = first_wrong(guess, all);
+      const std::optional<Piece> piece = first_wrong({claim.from, claim.to, *rule}, all);
       if (!piece) return rule;
       wrong.push_back(*piece);
     }
@@ -202,11 +217,11 @@ std::optional<Claim> closer_formats(const Claim& claim, const Sample& sample,
 std::optional<Claim> fitting_formats(const Claim& claim, const Sample& sample, const Observed& all,
                                      Layout::Kind returns) {
   for (const Claim& other : siblings(claim, returns, /*with_biases=*/false)) {
-    const auto refutes = [&](Piece piece) {
+    const auto misfits = [&](Piece piece) {
       piece.run.output = reread(piece.run.output, claim, other, returns);
       return is_wrong(other, piece);
     };
-    if (std::ranges::none_of(sample.pieces, refutes) &&
+    if (std::ranges::none_of(sample.pieces, misfits) &&
         !first_wrong(other, reread(all, claim, other, returns))) {
       return other;
     }

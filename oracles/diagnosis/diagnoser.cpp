@@ -65,7 +65,7 @@ void Diagnoser::add(const Run& run, const InputView& inputs, Attribution& attrib
   each_piece(run, inputs, claim_.from, claim_.to, [&](const Piece& piece, const Value& value) {
     if (claim_.accepts(value, run.output)) return true;
     if (!has_other_formats_) {
-      add_wrong(piece, inputs, attribution);
+      add_wrong(piece, value, inputs, attribution);
       return true;
     }
     const Claim& other = examiner_.claim();
@@ -74,26 +74,28 @@ void Diagnoser::add(const Run& run, const InputView& inputs, Attribution& attrib
                         if (other.accepts(read, reread(run.output, claim_, other, returns_))) {
                           count({Kind::kWrongFormat}, part, attribution);
                         } else {
-                          add_wrong(part, inputs, attribution);
+                          add_wrong(part, read, inputs, attribution);
                         }
                         return true;
                       });
   });
 }
 
-void Diagnoser::add_wrong(const Piece& piece, const InputView& inputs,
+// `value` is that of the piece's first input, as the examiner reads it.
+void Diagnoser::add_wrong(const Piece& piece, const Value& value, const InputView& inputs,
                           Attribution& attribution) const {
   const auto& [begin, end, output] = piece.run;
-  if (!examiner_.is_uniform(piece)) {
-    const std::uint64_t middle = begin + ((end - begin) / 2);
-    add_wrong({piece.first, inputs.at(middle - 1), {begin, middle, output}}, inputs, attribution);
-    add_wrong({inputs.at(middle), piece.last, {middle, end, output}}, inputs, attribution);
+  const Claim& read = examiner_.claim();
+  if (examiner_.is_uniform(piece)) {
+    count(examiner_.examine(piece.first, value, reread(output, claim_, read, returns_)), piece,
+          attribution);
     return;
   }
-  const Claim& read = examiner_.claim();
-  count(examiner_.examine(piece.first, decode(read.from, piece.first),
-                          reread(output, claim_, read, returns_)),
-        piece, attribution);
+  const std::uint64_t middle = begin + ((end - begin) / 2);
+  const Piece upper{inputs.at(middle), piece.last, {middle, end, output}};
+  add_wrong({piece.first, inputs.at(middle - 1), {begin, middle, output}}, value, inputs,
+            attribution);
+  add_wrong(upper, decode(read.from, upper.first), inputs, attribution);
 }
 
 void Diagnoser::count(const Symptom& symptom, const Piece& piece, Attribution& attribution) const {

@@ -38,7 +38,8 @@ class Diagnoser {
 
  private:
   Examiner make_examiner(const Observed& directed, const Observed* all);
-  void add_wrong(const Piece& piece, const InputView& inputs, Attribution& attribution) const;
+  void add_wrong(const Piece& piece, const Value& value, const InputView& inputs,
+                 Attribution& attribution) const;
   void count(const Symptom& symptom, const Piece& piece, Attribution& attribution) const;
 
   Claim claim_;

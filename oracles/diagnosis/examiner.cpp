@@ -21,6 +21,11 @@ Symptom Examiner::examine(std::uint64_t input, const Value& value, const Output&
   if (got.kind == Output::Kind::kUnwritten) return {Kind::kUnwritten};
   if (got.kind == Output::Kind::kOverrun) return {Kind::kOverrun};
   if (got.kind == Output::Kind::kStrayBits) return {Kind::kStrayBits};
+  const ModelFit::Entry& entry = fit_.entry_for(input);
+  if (value.kind <= Value::Kind::kNumber) {
+    if (const auto symptom = examine_rounding(entry, input, value, got)) return *symptom;
+  }
+
   const Format& to = claim_.to;
   const Value held = claim_.value_of(got);
   const bool is_largest = got.kind == Output::Kind::kCode && held.negative == value.negative &&
@@ -29,13 +34,14 @@ Symptom Examiner::examine(std::uint64_t input, const Value& value, const Output&
                  value,
                  got,
                  sides_[value.negative ? 1 : 0],
-                 fit_.entry_for(input),
+                 entry,
+
                  claim_.expect(value),
                  held,
                  is_largest ? Sort::kLargest : static_cast<Sort>(held.kind)};
 
   if (value.kind > Value::Kind::kNumber) return examine_special(one);
-  if (const auto symptom = examine_rounding(one)) return *symptom;
+
   if (const auto symptom = examine_zero_sign(one)) return *symptom;
   if (one.want.reason == Reason::kNegative) return unexplained(one);
   const auto symptom = claim_.zone(value) == Zone::kTiny ? examine_tiny(one) : examine_large(one);
@@ -56,18 +62,18 @@ Symptom Examiner::examine_special(const Case& one) const {
   return one.sort == Sort::kNan ? Symptom{Kind::kNanBits} : one.with_sort(Kind::kNanLost);
 }
 
-std::optional<Symptom> Examiner::examine_rounding(const Case& one) const {
-  if (!one.entry.model) return std::nullopt;
-  const Model& model = fit_.model(*one.entry.model);
-  const auto explains = [&](const Model& part) {
-    return accepts(part.predict(claim_, one.input), one.got, claim_.to);
-  };
+std::optional<Symptom> Examiner::examine_rounding(const ModelFit::Entry& entry, std::uint64_t input,
+                                                  const Value& value, const Output& got) const {
+  if (!entry.model) return std::nullopt;
+  const Model& model = fit_.model(*entry.model);
+  const Format& to = claim_.to;
   Kind kind = Kind::kDirection;
-  if (!explains({model.rounding})) {
-    if (!model.has_first_step() || !explains(model)) return std::nullopt;
+  if (!accepts(expect(value, to, with_rounding(claim_.rule, model.rounding)), got, to)) {
+    if (!model.has_first_step() || !accepts(model.predict(claim_, input), got, to))
+      return std::nullopt;
     kind = Kind::kFirstStep;
   }
-  return Symptom{one.entry.only_subnormals ? Kind::kSubnormalModel : kind, *one.entry.model};
+  return Symptom{entry.only_subnormals ? Kind::kSubnormalModel : kind, *entry.model};
 }
 
 std::optional<Symptom> Examiner::examine_zero_sign(const Case& one) const {

@@ -25,7 +25,8 @@ class Examiner {
   struct Case;
 
   std::optional<Symptom> examine_zero_sign(const Case& one) const;
-  std::optional<Symptom> examine_rounding(const Case& one) const;
+  std::optional<Symptom> examine_rounding(const ModelFit::Entry& entry, std::uint64_t input,
+                                          const Value& value, const Output& got) const;
   std::optional<Symptom> examine_tiny(const Case& one) const;
   std::optional<Symptom> examine_large(const Case& one) const;
   Symptom examine_special(const Case& one) const;

@@ -76,10 +76,16 @@ void find_plateau(const Claim& claim, const Observed& observed, const Binades& b
     });
   });
   if (edge == downward.end() || (*edge)->zone == Zone::kTiny) return;
-  // A number far below the inputs that precede it is no clamp.
+  // A clamp is the greatest result so far, not just any number.
   const Value limit = claim.value_of(side.limit);
+  const auto passes_limit = [&](const Gap& gap) {
+    const Output& got = gap.pieces.front().run.output;
+    return got.kind != Output::Kind::kCode ||
+           decode(claim.to, got.bits).exceeds_in_magnitude(limit);
+  };
   if (limit.kind > Value::Kind::kNumber ||
-      (limit.kind == Value::Kind::kNumber && limit.exponent >= (*edge)->exponent)) {
+      (limit.kind == Value::Kind::kNumber && limit.exponent >= (*edge)->exponent &&
+       std::ranges::none_of((*edge)->gaps, passes_limit))) {
     side.plateau = (*edge)->first;
   }
 }

@@ -97,6 +97,9 @@ std::string describe(const Symptom& symptom, const Claim& claim, const ModelFit&
   if (symptom.kind == Kind::kWrongFormat) {
     return fmt::format("is right for {} to {}", name_of(claim.from), name_of(claim.to));
   }
+  if (symptom.kind == Kind::kInfinity && static_cast<Sort>(symptom.detail) == Sort::kInfinity) {
+    return "infinity gives an infinity that the rule does not";
+  }
   if (symptom.kind > Kind::kSubnormalModel) {
     return fmt::format(fmt::runtime(meaning(symptom.kind).text), kSorts.at(symptom.detail));
   }
