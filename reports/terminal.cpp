@@ -13,18 +13,6 @@ namespace {
 constexpr std::size_t kDeviationLines = 10;
 constexpr std::size_t kReasonLines = 3;
 
-Rows example_rows(const Result& result, const Example& example) {
-  const auto& [input, got, place] = example.mismatch;
-  const PassInfo& pass = result.passes[example.pass];
-  std::string where;
-  if (place.length != 0) where = fmt::format(" at index {} of {}", place.index, place.length);
-  if (example.pass != 0) where += fmt::format(" in the {} build", pass.build);
-  return {{"input", fmt::format("{} gives {}{}", show_code(result.from, input),
-                                show_output(result.to, got), where)},
-          {"want", fmt::format("{}: {}", show_expected(result.to, example.want),
-                               reason_text(result.from, input, result.to, result.rule.rule))}};
-}
-
 std::string diagnosis_text(const Result& result, const Diagnosis& diagnosis) {
   Rows rows = example_rows(result, diagnosis.example);
   if (diagnosis.inputs > 1) {
@@ -37,57 +25,6 @@ std::string diagnosis_text(const Result& result, const Diagnosis& diagnosis) {
   return fmt::format("  {}, {} input{}: {}\n{}\n", kCauseNames[diagnosis.cause],
                      count_text(diagnosis.inputs), diagnosis.inputs == 1 ? "" : "s", diagnosis.text,
                      table("<<", rows, 4));
-}
-
-std::string classes_text(const Tally& tally) {
-  std::vector<std::string> parts;
-  for (std::size_t i = 0; i < tally.classes.size(); ++i) {
-    const std::uint64_t mismatches = tally.classes[i].mismatches;
-    if (mismatches != 0)
-      parts.push_back(fmt::format("{} {}", count_text(mismatches), kClassNames.all[i]));
-  }
-  return fmt::format("{}", fmt::join(parts, "; "));
-}
-
-std::string choice_text(const Format& to, std::size_t freedom, const Choice& choice) {
-  static constexpr std::array<const char*, kFreedomNames.all.size()> kCases{
-      "where any NaN is right",
-      "for NaN",
-      "for negative inputs",
-      "for zero",
-      "for NaN",
-      "where any payload is right",
-      "where either zero is right",
-      "just below the least normal value"};
-  std::vector<std::string> outputs;
-  for (const Output& output : choice.shown()) {
-    outputs.push_back(output.kind == Output::Kind::kCode ? output_text(to, output) : "NaN");
-  }
-  return fmt::format(
-      "{}{} {}{}", fmt::join(outputs, ", "), choice.has_others() ? ", ..." : "", kCases.at(freedom),
-      choice.signalling == 0 ? "" : fmt::format("; {} signalling", count_text(choice.signalling)));
-}
-
-std::string fact_table(const Result& result) {
-  Rows rows;
-  if (!result.fits.empty())
-    rows.push_back({"fits", "every result is right by " + shell_text(result.fits)});
-  if (result.tally.mismatches() > 1) rows.push_back({"classes", classes_text(result.tally)});
-  rows.push_back({"rule", show_rule(result.rule) +
-                              (result.rule_inferred ? " (best fit; --rule fixes it)" : "")});
-  if (!result.rule.caveat.empty()) rows.push_back({"caveat", result.rule.caveat});
-  if (!result.note.empty()) rows.push_back({"note", result.note});
-  for (std::size_t i = 0; i < result.tally.choices.size(); ++i) {
-    const Choice& choice = result.tally.choices[i];
-    if (choice.inputs != 0) rows.push_back({"chose", choice_text(result.to, i, choice)});
-  }
-  for (const BuildInfo& build : result.builds) {
-    rows.push_back({build.name, build.unavailable.empty() ? fmt::format("{} {}", build.compiler,
-                                                                        fmt::join(build.flags, " "))
-                                                          : "not run: " + build.unavailable});
-  }
-  if (result.device == Device::kGpu) rows.push_back({"gpu", result.device_name});
-  return table("<<", rows);
 }
 
 // P3109's notice rules out claims of conformance.
@@ -111,18 +48,11 @@ std::string replay_text(const Result& result) {
 
 std::string verdict_text(const Result& result) {
   if (result.coverage == Coverage::kSampled && !result.was_cut_short()) return replay_text(result);
-  const std::string inputs = count_text(result.tally.inputs());
-  const std::string coverage =
-      fmt::format("{}{}{}", kCoverageNames[result.coverage],
-                  result.domain.empty() ? "" : ", in the domain ", result.domain);
   if (result.verdict == Verdict::kPass) {
-    return fmt::format("PASS {}: all {} inputs {} ({})\n", result.id, inputs, agreement(result),
-                       coverage);
+    return fmt::format("PASS {}: all {} inputs {} ({})\n", result.id,
+                       count_text(result.tally.inputs()), agreement(result), coverage_text(result));
   }
-  std::string text = result.was_cut_short()
-                         ? fmt::format("FAIL {}: the subject did not return\n\n", result.id)
-                         : fmt::format("FAIL {}: {} of {} inputs differ ({})\n\n", result.id,
-                                       count_text(result.tally.mismatches()), inputs, coverage);
+  std::string text = fmt::format("FAIL {}: {}\n\n", result.id, failure_text(result));
   for (const Diagnosis& diagnosis : result.diagnosis) text += diagnosis_text(result, diagnosis);
   return text;
 }
@@ -149,15 +79,10 @@ std::string deviation_table(const Report& report) {
     if (result.verdict == Verdict::kFail) failed.push_back(&result);
   }
   if (failed.empty()) return {};
-  std::ranges::sort(failed, std::greater{}, [](const Result* result) {
-    return std::tuple(result->was_cut_short(), result->tally.mismatches(), result->id);
-  });
+  std::ranges::sort(failed, [](const Result* a, const Result* b) { return is_worse(*a, *b); });
   Rows rows{{"failing cast", "mismatches", "causes"}};
   for (const Result* result : std::span(failed).first(std::min(failed.size(), kDeviationLines))) {
-    std::vector<std::string_view> causes;
-    for (const Diagnosis& one : result->diagnosis) causes.push_back(kCauseNames[one.cause]);
-    rows.push_back({result->id, count_text(result->tally.mismatches()),
-                    fmt::format("{}", fmt::join(causes, ", "))});
+    rows.push_back({result->id, count_text(result->tally.mismatches()), causes_text(*result)});
   }
   if (failed.size() > kDeviationLines) {
     rows.push_back({fmt::format("and {} more", failed.size() - kDeviationLines)});
@@ -200,7 +125,7 @@ std::string shortfalls(const Report& report) {
 }  // namespace
 
 std::string describe_result(const Result& result) {
-  return printable(result.was_checked() ? verdict_text(result) + fact_table(result)
+  return printable(result.was_checked() ? verdict_text(result) + table("<<", fact_rows(result))
                                         : fmt::format("{}: {}", result.id, result.message));
 }
 

@@ -87,6 +87,35 @@ std::string shell_word(const std::string& word) {
   return quoted + '\'';
 }
 
+std::string classes_text(const Tally& tally) {
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < tally.classes.size(); ++i) {
+    const std::uint64_t mismatches = tally.classes[i].mismatches;
+    if (mismatches != 0)
+      parts.push_back(fmt::format("{} {}", count_text(mismatches), kClassNames.all[i]));
+  }
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+std::string choice_text(const Format& to, std::size_t freedom, const Choice& choice) {
+  static constexpr std::array<const char*, kFreedomNames.all.size()> kCases{
+      "where any NaN is right",
+      "for NaN",
+      "for negative inputs",
+      "for zero",
+      "for NaN",
+      "where any payload is right",
+      "where either zero is right",
+      "just below the least normal value"};
+  std::vector<std::string> outputs;
+  for (const Output& output : choice.shown()) {
+    outputs.push_back(output.kind == Output::Kind::kCode ? output_text(to, output) : "NaN");
+  }
+  return fmt::format(
+      "{}{} {}{}", fmt::join(outputs, ", "), choice.has_others() ? ", ..." : "", kCases.at(freedom),
+      choice.signalling == 0 ? "" : fmt::format("; {} signalling", count_text(choice.signalling)));
+}
+
 }  // namespace
 
 std::string output_text(const Format& to, const Output& output) {
@@ -180,6 +209,13 @@ std::string show_ranges(const Format& format, std::span<const CountedRange> rang
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+std::string share_text(const CountedRange& range) {
+  if (range.count >= range.inputs) {
+    return range.count == 1 ? "1 input" : fmt::format("all {}", count_text(range.count));
+  }
+  return fmt::format("{} of {}", count_text(range.count), count_text(range.inputs));
+}
+
 std::string show_rule(const NamedRule& rule) {
   std::string text = fmt::format("{}, {}", rule.name, kRoundingNames[rule.rule.rounding]);
   for (const auto& [part, value] : rule.overrides) {
@@ -222,6 +258,64 @@ std::string shell_text(const std::vector<std::string>& words) {
   std::vector<std::string> quoted;
   std::ranges::transform(words, std::back_inserter(quoted), shell_word);
   return fmt::format("{}", fmt::join(quoted, " "));
+}
+
+std::string coverage_text(const Result& result) {
+  return fmt::format("{}{}{}", kCoverageNames[result.coverage],
+                     result.domain.empty() ? "" : ", in the domain ", result.domain);
+}
+
+std::string failure_text(const Result& result) {
+  if (result.was_cut_short()) return "the subject did not return";
+  return fmt::format("{} of {} inputs differ ({})", count_text(result.tally.mismatches()),
+                     count_text(result.tally.inputs()), coverage_text(result));
+}
+
+std::string causes_text(const Result& result) {
+  std::vector<std::string_view> causes;
+  for (const Diagnosis& one : result.diagnosis) causes.push_back(kCauseNames[one.cause]);
+  return fmt::format("{}", fmt::join(causes, ", "));
+}
+
+bool is_worse(const Result& a, const Result& b) {
+  const auto key = [](const Result& result) {
+    return std::tuple(result.was_cut_short(), result.tally.mismatches(), result.id);
+  };
+  return key(a) > key(b);
+}
+
+Rows example_rows(const Result& result, const Example& example) {
+  const auto& [input, got, place] = example.mismatch;
+  const PassInfo& pass = result.passes[example.pass];
+  std::string where;
+  if (place.length != 0) where = fmt::format(" at index {} of {}", place.index, place.length);
+  if (example.pass != 0) where += fmt::format(" in the {} build", pass.build);
+  return {{"input", fmt::format("{} gives {}{}", show_code(result.from, input),
+                                show_output(result.to, got), where)},
+          {"want", fmt::format("{}: {}", show_expected(result.to, example.want),
+                               reason_text(result.from, input, result.to, result.rule.rule))}};
+}
+
+Rows fact_rows(const Result& result) {
+  Rows rows;
+  if (!result.fits.empty())
+    rows.push_back({"fits", "every result is right by " + shell_text(result.fits)});
+  if (result.tally.mismatches() > 1) rows.push_back({"classes", classes_text(result.tally)});
+  rows.push_back({"rule", show_rule(result.rule) +
+                              (result.rule_inferred ? " (best fit; --rule fixes it)" : "")});
+  if (!result.rule.caveat.empty()) rows.push_back({"caveat", result.rule.caveat});
+  if (!result.note.empty()) rows.push_back({"note", result.note});
+  for (std::size_t i = 0; i < result.tally.choices.size(); ++i) {
+    const Choice& choice = result.tally.choices[i];
+    if (choice.inputs != 0) rows.push_back({"chose", choice_text(result.to, i, choice)});
+  }
+  for (const BuildInfo& build : result.builds) {
+    rows.push_back({build.name, build.unavailable.empty() ? fmt::format("{} {}", build.compiler,
+                                                                        fmt::join(build.flags, " "))
+                                                          : "not run: " + build.unavailable});
+  }
+  if (result.device == Device::kGpu) rows.push_back({"gpu", result.device_name});
+  return rows;
 }
 
 }  // namespace castcheck

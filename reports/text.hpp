@@ -1,4 +1,4 @@
-// How outputs, ranges and rules are written, the same in every output format.
+// How outputs, ranges, rules and results are written, the same in every output format.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,8 @@
 #include "oracles/named_rules.hpp"
 #include "oracles/numbers.hpp"
 #include "oracles/output.hpp"
+#include "reports/result.hpp"
+#include "reports/table.hpp"
 
 namespace castcheck {
 
@@ -30,6 +32,8 @@ std::string span_text(const Format& format, std::uint64_t first, std::uint64_t l
 std::string show_range(const Format& format, const CountedRange& range);
 // The first few.
 std::string show_ranges(const Format& format, std::span<const CountedRange> ranges);
+// How many of its inputs are meant: "all 128" or "3 of 128".
+std::string share_text(const CountedRange& range);
 // "saturate, nearest-even, flush inputs".
 std::string show_rule(const NamedRule& rule);
 
@@ -39,5 +43,19 @@ std::string reason_text(const Format& from, std::uint64_t input, const Format& t
 
 // Words as a POSIX shell must be given them, on one line.
 std::string shell_text(const std::vector<std::string>& words);
+
+// "exhaustive, in the domain finite".
+std::string coverage_text(const Result& result);
+// "2 of 65,536 inputs differ (exhaustive)".
+std::string failure_text(const Result& result);
+// "truncation, nan-lost".
+std::string causes_text(const Result& result);
+// The order in which failures are listed: crashes and hangs, then the most mismatches.
+bool is_worse(const Result& a, const Result& b);
+
+// Each row is a label and its text.
+Rows example_rows(const Result& result, const Example& example);
+// The rule, the choices that the subject made, the builds and the like.
+Rows fact_rows(const Result& result);
 
 }  // namespace castcheck
