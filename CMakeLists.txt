@@ -49,6 +49,16 @@ target_link_libraries(castcheck_generators PUBLIC castcheck_oracles)
 add_library(castcheck_reports STATIC
   reports/comparison.cpp
   reports/explanation.cpp
+  reports/html/axis.cpp
+  reports/html/behaviour.cpp
+  reports/html/entries.cpp
+  reports/html/failures.cpp
+  reports/html/libraries.cpp
+  reports/html/markup.cpp
+  reports/html/matrix.cpp
+  reports/html/page.cpp
+  reports/html/plot.cpp
+  reports/html/shortfalls.cpp
   reports/json.cpp
   reports/progress.cpp
   reports/read_report.cpp
@@ -56,6 +66,11 @@ add_library(castcheck_reports STATIC
   reports/terminal.cpp
   reports/text.cpp)
 target_link_libraries(castcheck_reports PUBLIC castcheck_oracles PRIVATE nlohmann_json::nlohmann_json)
+# The HTML report carries its stylesheet, so the program holds it as a string literal.
+file(READ reports/html/style.css style)
+file(CONFIGURE OUTPUT generated/style.css.inc CONTENT "R\"css(@style@)css\"\n" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS reports/html/style.css)
+target_include_directories(castcheck_reports PRIVATE "${PROJECT_BINARY_DIR}/generated")
 
 add_library(castcheck_harness STATIC
   harness/build/adapter_source.cpp

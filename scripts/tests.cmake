@@ -28,7 +28,7 @@ target_link_libraries(oracle_shim PRIVATE castcheck_oracles)
 add_library(bench_rivals OBJECT bench/rivals.cpp)
 
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
-     oracles/*_test.py gpu/*_test.py harness/*_test.py)
+     oracles/*_test.py gpu/*_test.py harness/*_test.py reports/*_test.py)
 foreach(test ${python_tests})
   add_test(NAME ${test} COMMAND "${PROJECT_BINARY_DIR}/venv/bin/python" -m pytest -q ${test}
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")

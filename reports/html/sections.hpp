@@ -1,0 +1,23 @@
+// The body of each section of the page. It is empty where the section has nothing to say. Each
+// entry's anchor lies in exactly one: a pass's in behaviour(), a failure's in failures(), and any
+// other's in shortfalls().
+#pragma once
+
+#include "reports/html/entries.hpp"
+
+namespace castcheck::html {
+
+// Casts by libraries, with a table for each source format.
+Markup matrix(const Entries& entries);
+// What each cast does with NaN, infinity, overflow, -0 and subnormals.
+Markup behaviour(const Entries& entries);
+// Each library's version and counts, or how to get it.
+Markup libraries(const std::vector<LibraryInfo>& all, const Entries& entries);
+// What was not checked in full, by reason.
+Markup shortfalls(const Entries& entries);
+// The diagnosis of each failing cast.
+Markup failures(const Entries& entries);
+// A link to the failures of each library that has some.
+Markup failure_links(const Entries& entries);
+
+}  // namespace castcheck::html
