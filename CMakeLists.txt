@@ -58,6 +58,7 @@ add_library(castcheck_reports STATIC
   reports/html/matrix.cpp
   reports/html/page.cpp
   reports/html/plot.cpp
+  reports/html/ruler.cpp
   reports/html/shortfalls.cpp
   reports/json.cpp
   reports/progress.cpp

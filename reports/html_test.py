@@ -304,7 +304,7 @@ def test_marks_lie_where_the_ranges_are(page, sweep):
 def test_a_wide_range_runs_from_tick_to_tick(page, sweep):
     svg = f"{sweep.anchor('plain/e2m1fn-f32')} svg.negative"
     places = ticks(page, svg)
-    assert list(sorted(places, key=places.get)) == [-6, -4, -3, -2, -1.5, -1, -0.5]
+    assert sorted(places, key=places.get) == [-6, -4, -3, -2, -1.5, -1, -0.5]
     marks = boxes(page, f"{svg} .share")
     for value in (-6, -0.5):
         assert any(mark["left"] - 1 <= places[value] <= mark["right"] + 1 for mark in marks)

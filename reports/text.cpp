@@ -273,6 +273,7 @@ std::string failure_text(const Result& result) {
 
 std::string causes_text(const Result& result) {
   std::vector<std::string_view> causes;
+  causes.reserve(result.diagnosis.size());
   for (const Diagnosis& one : result.diagnosis) causes.push_back(kCauseNames[one.cause]);
   return fmt::format("{}", fmt::join(causes, ", "));
 }

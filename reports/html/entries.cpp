@@ -29,7 +29,7 @@ std::string_view meaning_of(Standing standing) {
   static constexpr Names<Standing, 6> kMeanings{
       "meaning",
       {"some results are wrong", "could not be checked", "every input is right",
-       "right, but only a declared domain was tried", "right, but only boundary inputs were tried",
+       "right, but tried only in its domain", "right, but tried only at boundaries",
        "did not run here"}};
   return kMeanings[standing];
 }

@@ -15,7 +15,7 @@ namespace castcheck::html {
 std::string escaped(std::string_view text);
 
 template <class T>
-concept Number = std::integral<T> || std::floating_point<T>;
+concept Number = (std::integral<T> || std::floating_point<T>) && !std::same_as<T, char>;
 
 class Markup {
  public:
@@ -50,10 +50,11 @@ class Markup {
  private:
   static std::string filling(const Markup& markup) { return markup.source_; }
   static std::string filling(std::string_view text) { return escaped(text); }
-  static std::string filling(char) = delete;
   static auto filling(Number auto number) { return number; }
 
   std::string source_;
 };
+static_assert(!std::is_constructible_v<Markup, std::string>);
+static_assert(!std::is_constructible_v<Markup, std::string_view, int>);
 
 }  // namespace castcheck::html

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reports/html/axis.hpp"
+#include "reports/html/ruler.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck::html {
@@ -13,26 +13,12 @@ namespace {
 constexpr int kLaneTitle = 18;
 constexpr int kTrack = 24;
 constexpr int kLane = kLaneTitle + kTrack + 3;
-constexpr int kLine = 14;
 constexpr double kLeastFill = 3;
-constexpr double kCharacter = 7.2;
-// The least widths at which the labels must not collide. style.css hides `wide` below the second.
-constexpr double kNarrow = 300;
-constexpr double kWide = 520;
 
 // In percent.
 constexpr double kSlot = 7;
 constexpr double kGap = 1.5;
 constexpr double kLeastMark = 1;
-
-struct Span {
-  double left = 0;
-  double right = 0;
-
-  double width() const { return right - left; }
-  double middle() const { return (left + right) / 2; }
-  bool meets(const Span& other) const { return left < other.right && other.left < right; }
-};
 
 // A part of a lane, with its codes: the numbers, or the slot of zero, infinity or NaN.
 struct Segment {
@@ -40,16 +26,6 @@ struct Segment {
   Span span;
   std::string_view label;  // Empty for the numbers.
 };
-
-struct Label {
-  Tick tick;
-  double x = 0;
-  bool needs_width = false;
-  int line = 1;  // Counted down from the last lane.
-  int name_line = 0;
-};
-
-int baseline(int top, int line) { return top + (line * kLine) + 3; }
 
 // The inputs of one sign. The negative half is the mirror image of the positive one.
 class Half {
@@ -92,15 +68,13 @@ class Half {
       body += {"<text class='slot' x='{:.2f}%' y='{}'>{}</text>", segment.span.middle(),
                baseline(top, 1), segment.label};
     }
-    int lines = 1;
-    for (const Label& label : labels()) {
-      body += tick(label, top);
-      lines = std::max({lines, label.line, label.name_line});
-    }
+    const Ruler scale =
+        ruler(ticks(), is_negative_ ? "−" : "", {numbers_.left - kGap, numbers_.right + kGap}, top);
+    body += scale.markup;
     return {
         "<svg class='{0}' height='{1}' role='img' aria-label='The mismatches among the {0} "
         "inputs'>{2}</svg>",
-        is_negative_ ? "negative" : "positive", top + (lines * kLine) + 8, body};
+        is_negative_ ? "negative" : "positive", baseline(top, scale.lines) + 5, body};
   }
 
  private:
@@ -127,21 +101,32 @@ class Half {
   }
 
   // Empty if the range has no code in the segment.
-  Markup mark(const CountedRange& range, const Segment& segment, int bottom) const {
+  std::optional<Span> span_in(const Segment& segment, const CountedRange& range) const {
     const std::uint64_t first = std::max(range.first, segment.codes.first);
     const std::uint64_t last = std::min(range.last, segment.codes.last);
-    if (first > last) return {};
-    Span span = segment.span;
-    if (segment.label.empty()) {
-      span = span_of(std::abs(to_double(from_, first)), std::abs(to_double(from_, last)));
-      const double half = std::max(span.width(), kLeastMark) / 2;
-      span = {span.middle() - half, span.middle() + half};
+    if (first > last) return std::nullopt;
+    if (!segment.label.empty()) return segment.span;
+    const Span span = span_of(std::abs(to_double(from_, first)), std::abs(to_double(from_, last)));
+    const double half = std::max(span.width(), kLeastMark) / 2;
+    return Span{span.middle() - half, span.middle() + half};
+  }
+
+  // The shares go on top, so that no neighbour's extent hides a single input.
+  Markup marks(const Diagnosis& diagnosis, int bottom) const {
+    Markup extents;
+    Markup shares;
+    for (const Segment& segment : segments_) {
+      for (const CountedRange& range : diagnosis.ranges) {
+        const std::optional<Span> span = span_in(segment, range);
+        if (!span) continue;
+        const double share = static_cast<double>(range.count) /
+                             static_cast<double>(std::max(range.inputs, range.count));
+        extents += {"<g><title>{}: {}</title>{}</g>", show_range(from_, range), share_text(range),
+                    rectangle("extent", *span, bottom, kTrack)};
+        shares += rectangle("share", *span, bottom, std::max(kLeastFill, share * kTrack));
+      }
     }
-    const double share =
-        static_cast<double>(range.count) / static_cast<double>(std::max(range.inputs, range.count));
-    return {"<g class='mark'><title>{}: {}</title>{}{}</g>", show_range(from_, range),
-            share_text(range), rectangle("extent", span, bottom, kTrack),
-            rectangle("share", span, bottom, std::max(kLeastFill, share * kTrack))};
+    return extents += shares;
   }
 
   Markup lane(const Diagnosis& diagnosis, int top) const {
@@ -159,78 +144,18 @@ class Half {
       shapes += {"<line class='break' x1='{0:.2f}%' x2='{0:.2f}%' y1='{1}' y2='{2}'/>", x_of(place),
                  bottom - kTrack, bottom};
     }
-    for (const Segment& segment : segments_) {
-      for (const CountedRange& range : diagnosis.ranges) shapes += mark(range, segment, bottom);
-    }
+    shapes += marks(diagnosis, bottom);
     return {"<g class='lane'><text class='name' y='{}'>{}</text>{}</g>", top + kLaneTitle - 5,
             kCauseNames[diagnosis.cause], shapes};
   }
 
-  // The room that a label takes in a drawing of this width. One near an end of the numbers starts
-  // or ends at its tick, to stay clear of the slots.
-  Span room_of(const Label& label, double pixels) const {
-    const auto width_at = [&](double total) {
-      const std::size_t characters =
-          label.tick.text.size() + 1;  // With a sign, so that the halves match.
-      return 100 * kCharacter * static_cast<double>(characters) / total;
-    };
-    const double width = width_at(pixels);
-    const double overhang = (width_at(kNarrow) / 2) - kGap;
-    if (label.x - overhang < numbers_.left) return {label.x, label.x + width};
-    if (label.x + overhang > numbers_.right) return {label.x - width, label.x};
-    return {label.x - (width / 2), label.x + (width / 2)};
-  }
-
-  // Whether fewer than this many characters fit between a label and any of the others.
-  bool crowds(const Label& label, std::span<const Label> others, double pixels,
-              int characters) const {
-    const double gap = 100 * kCharacter * characters / pixels;
-    const Span room = room_of(label, pixels);
-    return std::ranges::any_of(others, [&](const Label& other) {
-      return Span{room.left - gap, room.right + gap}.meets(room_of(other, pixels));
-    });
-  }
-
-  // The landmarks come first and are always labelled, on lines of their own if need be.
-  std::vector<Label> labels() const {
-    constexpr int kNameOverhang = 8;
-    std::vector<Label> placed;
-    for (const double pixels : {kNarrow, kWide}) {
-      for (const Tick& tick : axis_.ticks()) {
-        if (!tick.name.empty() && !is_in_target()) continue;
-        Label label{tick, x_of(axis_.place(tick.value)), pixels == kWide};
-        if (crowds(label, placed, pixels, 1)) {
-          if (tick.name.empty() || label.needs_width) continue;
-          label.line = 3;
-        }
-        if (!tick.name.empty()) {
-          label.name_line =
-              std::max(label.line + 1, crowds(label, placed, pixels, kNameOverhang) ? 3 : 2);
-        }
-        placed.push_back(label);
-      }
+  std::vector<PlacedTick> ticks() const {
+    std::vector<PlacedTick> placed;
+    for (const Tick& tick : axis_.ticks()) {
+      if (tick.name.empty() || is_in_target())
+        placed.push_back({tick, x_of(axis_.place(tick.value))});
     }
     return placed;
-  }
-
-  Markup tick(const Label& label, int top) const {
-    const Span room = room_of(label, kNarrow);
-    std::string_view anchor = "middle";
-    if (room.left == label.x) anchor = "start";
-    if (room.right == label.x) anchor = "end";
-    Markup body(
-        "<line x1='{0:.2f}%' x2='{0:.2f}%' y1='{1}' y2='{2}'/>"
-        "<text x='{0:.2f}%' y='{3}'>{4}{5}</text>",
-        label.x, top, top + 5, baseline(top, label.line), is_negative_ ? "−" : "", label.tick.text);
-    if (!label.tick.name.empty()) {
-      // A name that is centred on a tick near the edge would be cut off.
-      const double half = 50 * kCharacter * static_cast<double>(label.tick.name.size()) / kNarrow;
-      body += {"<text x='{:.2f}%' y='{}'>{}</text>",
-               anchor == "middle" ? std::clamp(label.x, half, 100 - half) : label.x,
-               baseline(top, label.name_line), label.tick.name};
-    }
-    return {"<g class='tick{}{}' text-anchor='{}'>{}</g>", label.needs_width ? " wide" : "",
-            label.tick.name.empty() ? "" : " landmark", anchor, body};
   }
 
   const Result& result_;
@@ -248,6 +173,12 @@ std::string caption(const Result& result, const Axis& axis) {
                   name_of(result.to), normal.front().text, normal.back().text);
   if (!axis.breaks().empty()) text += " Outside the dashed lines the scale is squeezed.";
   if (result.coverage == Coverage::kDirected) text += " Shares are of the directed inputs.";
+  const auto found_more_on_fewer = [&](const PassInfo& pass) {
+    return pass.mismatches != 0 && pass.inputs < result.tally.inputs();
+  };
+  if (std::ranges::any_of(result.passes, found_more_on_fewer)) {
+    text += " Position and environment were tried on fewer inputs, so their shares may be larger.";
+  }
   if (result.was_cut_short()) text += " The run stopped at this input.";
   return text;
 }
