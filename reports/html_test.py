@@ -318,7 +318,14 @@ def test_a_special_input_lies_in_its_slot(page, sweep, name, half, slot):
     anchor = sweep.anchor(f"plain/f16-e5m2-{name}")
     (mark,) = boxes(page, f"{anchor} .share")
     label = page.locator(f"{anchor} svg.{half} .slot", has_text=slot).bounding_box()
-    assert mark["x"] + mark["width"] / 2 == pytest.approx(label["x"] + label["width"] / 2, abs=1)
+    (track,) = (
+        box
+        for box in boxes(page, f"{anchor} .track")
+        if box["left"] < label["x"] + label["width"] / 2 < box["right"]
+    )
+    assert track["left"] - 1 < mark["x"] + mark["width"] / 2 < track["right"] + 1
+    # One NaN of many does not fill its slot.
+    assert mark["width"] == pytest.approx(6 if slot == "NaN" else track["width"], abs=0.5)
 
 
 def test_the_line_has_only_what_the_source_has(page, sweep):

@@ -37,17 +37,16 @@ Markup failure(const Entry& entry) {
   const Result& result = *entry.result;
   Markup causes;
   for (const Diagnosis& diagnosis : result.diagnosis) causes += cause(result, diagnosis);
-  Rows facts = fact_rows(result);
-  facts.insert(facts.begin(), {"code", result.code});
   return {
       "<article class='box failure' id='{0}'><header><h4><a href='#{0}'>{1}</a></h4><p>{2}</p>"
-      "</header>{3}{4}<dl class='facts'>{5}</dl></article>\n",
+      "</header>{3}{4}<dl class='facts'><dt>code</dt><dd><pre>{5}</pre></dd>{6}</dl></article>\n",
       entry.anchor(),
       result.id,
       failure_text(result),
       plot(result),
       causes,
-      definitions(facts)};
+      result.code,
+      definitions(fact_rows(result))};
 }
 
 Markup index_row(const Entry& entry) {

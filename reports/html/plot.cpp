@@ -100,13 +100,24 @@ class Half {
             height};
   }
 
+  // A slot is linear in its codes, so that a few wrong NaNs do not look like all of them.
+  Span part_of_slot(const Segment& slot, std::uint64_t first, std::uint64_t last) const {
+    const auto at = [&](std::uint64_t code) {
+      const double part = static_cast<double>(code - slot.codes.first) /
+                          static_cast<double>(slot.codes.last - slot.codes.first + 1);
+      return std::lerp(slot.span.left, slot.span.right, is_negative_ ? 1 - part : part);
+    };
+    return is_negative_ ? Span{at(last + 1), at(first)} : Span{at(first), at(last + 1)};
+  }
+
   // Empty if the range has no code in the segment.
   std::optional<Span> span_in(const Segment& segment, const CountedRange& range) const {
     const std::uint64_t first = std::max(range.first, segment.codes.first);
     const std::uint64_t last = std::min(range.last, segment.codes.last);
     if (first > last) return std::nullopt;
-    if (!segment.label.empty()) return segment.span;
-    const Span span = span_of(std::abs(to_double(from_, first)), std::abs(to_double(from_, last)));
+    const Span span = !segment.label.empty() ? part_of_slot(segment, first, last)
+                                             : span_of(std::abs(to_double(from_, first)),
+                                                       std::abs(to_double(from_, last)));
     const double half = std::max(span.width(), kLeastMark) / 2;
     return Span{span.middle() - half, span.middle() + half};
   }
