@@ -46,15 +46,18 @@ class Extent {
     return total;
   }
 
-  // Once the ranges are not exact, a gap that is small beside its neighbours says nothing either.
+  // Ranges with no checked input between them are one. Once the ranges are not exact, a gap that is
+  // small beside its neighbours says nothing either.
   std::vector<CountedRange> ranges(const Format& from, const InputView& checked) const {
+    const auto are_one = [&](const CountedRange& low, const CountedRange& high) {
+      const std::uint64_t wider = std::max(low.last - low.first, high.last - high.first);
+      const bool touch = checked.count_through(low.last) == checked.count_below(high.first);
+      return joins(from, low, high, touch ? low_bits(64) : (bridge_ == 0 ? 0 : wider / 16));
+    };
     std::vector<CountedRange> all;
     for (CountedRange range : view()) {
-      while (bridge_ != 0 && !all.empty() &&
-             joins(from, all.back(), range,
-                   std::max(all.back().last - all.back().first, range.last - range.first) / 16)) {
+      for (; !all.empty() && are_one(all.back(), range); all.pop_back()) {
         range = {all.back().first, range.last, all.back().count + range.count};
-        all.pop_back();
       }
       all.push_back(range);
     }

@@ -301,8 +301,9 @@ Rows fact_rows(const Result& result) {
   if (!result.fits.empty())
     rows.push_back({"fits", "every result is right by " + shell_text(result.fits)});
   if (result.tally.mismatches() > 1) rows.push_back({"classes", classes_text(result.tally)});
-  rows.push_back({"rule", show_rule(result.rule) +
-                              (result.rule_inferred ? " (best fit; --rule fixes it)" : "")});
+  rows.push_back(
+      {"rule", show_rule(result.rule) +
+                   (result.rule_inferred ? " (the best fit, as no rule was given)" : "")});
   if (!result.rule.caveat.empty()) rows.push_back({"caveat", result.rule.caveat});
   if (!result.note.empty()) rows.push_back({"note", result.note});
   for (std::size_t i = 0; i < result.tally.choices.size(); ++i) {

@@ -137,6 +137,8 @@ class Check {
     WorkerPool pool = pool_;
     pool.on_progress = nullptr;
     SortedDiagnosis diagnosis = diagnose(main, coverage_, recording, sorted_, rule, pool);
+    std::vector<Cause> in_sorted;
+    std::ranges::transform(diagnosis.findings, std::back_inserter(in_sorted), &Finding::cause);
     for (std::size_t pass = 0; pass <= later_.size(); ++pass) {
       const Tally& tally = tally_of(pass, rule);
       result_.tally.merge(tally);
@@ -152,8 +154,10 @@ class Check {
     }
     const AllInputs all(cast_.from, cast_.domain);
     for (const Finding& finding : diagnosis.findings) {
-      add_diagnosis(finding, coverage_ == Coverage::kExhaustive ? InputView::of(all)
-                                                                : InputView::of(recording.inputs));
+      // The later passes run only directed inputs.
+      const bool saw_all =
+          coverage_ == Coverage::kExhaustive && std::ranges::count(in_sorted, finding.cause) != 0;
+      add_diagnosis(finding, saw_all ? InputView::of(all) : InputView::of(recording.inputs));
     }
     const bool varied = std::ranges::any_of(later_, [](auto& pass) { return pass.found.varied; });
     if (diagnosis.exact_fit && !varied && !cast_.is_replay) {

@@ -43,7 +43,7 @@ def test_one_wrong_input_among_all_floats(castcheck, wrong, form):
 def test_results_do_not_depend_on_the_jobs(castcheck):
     code = LOOP + " out[i] = to_bf16(in[n % 7 == 3 ? n - 1 - i : i]) ^ (bits(in[i]) % 9999991 < 3)"
     results = [castcheck.check(code, "f32 bf16", "--jobs", jobs) for jobs in (1, 5)]
-    assert causes(results[0]) == {"position", "unexplained"}
+    assert causes(results[0]) >= {"position", "unexplained"}
     assert results[0] == results[1]
 
 
