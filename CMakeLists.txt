@@ -47,8 +47,11 @@ add_library(castcheck_generators STATIC generators/directed.cpp generators/shuff
 target_link_libraries(castcheck_generators PUBLIC castcheck_oracles)
 
 add_library(castcheck_reports STATIC
+  reports/baseline.cpp
+  reports/ci.cpp
   reports/comparison.cpp
   reports/explanation.cpp
+  reports/gate.cpp
   reports/html/axis.cpp
   reports/html/behaviour.cpp
   reports/html/entries.cpp
@@ -63,6 +66,7 @@ add_library(castcheck_reports STATIC
   reports/json.cpp
   reports/progress.cpp
   reports/read_report.cpp
+  reports/stored_json.cpp
   reports/table.cpp
   reports/terminal.cpp
   reports/text.cpp)
@@ -77,6 +81,7 @@ add_library(castcheck_harness STATIC
   harness/build/adapter_source.cpp
   harness/build/adapters.cpp
   harness/build/cache.cpp
+  harness/build/compile_commands.cpp
   harness/build/compiler_log.cpp
   harness/build/find_gpu.cpp
   harness/build/flags.cpp
@@ -85,6 +90,9 @@ add_library(castcheck_harness STATIC
   harness/commands/deliver.cpp
   harness/commands/diff.cpp
   harness/commands/explain.cpp
+  harness/commands/gate.cpp
+  harness/commands/init.cpp
+  harness/commands/merge.cpp
   harness/commands/select.cpp
   harness/commands/sweep.cpp
   harness/compare.cpp
@@ -99,6 +107,7 @@ add_library(castcheck_harness STATIC
   harness/engine/words.cpp
   harness/library.cpp
   harness/manifest.cpp
+  harness/merge.cpp
   harness/run_casts.cpp
   harness/system/files.cpp
   harness/system/process.cpp
@@ -108,7 +117,7 @@ target_link_libraries(castcheck_harness
   PRIVATE hwy::hwy nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads
           ${CMAKE_DL_LIBS})
 
-add_executable(castcheck harness/main.cpp)
+add_executable(castcheck harness/commands/command_line.cpp harness/main.cpp)
 target_link_libraries(castcheck PRIVATE castcheck_harness CLI11::CLI11)
 set_target_properties(castcheck PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 

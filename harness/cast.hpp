@@ -18,6 +18,7 @@ inline constexpr Names<Vendor, 2> kVendorNames{"vendor", {"amd", "nvidia"}};
 struct Source {
   fs::path file;                     // Absolute; may be empty.
   std::vector<std::string> headers;  // Included if they exist.
+  std::string declarations;          // Of functions in linked libraries.
   std::vector<std::string> flags;
   std::string compiler;  // Empty for the user's.
   Device device = Device::kCpu;
@@ -26,24 +27,35 @@ struct Source {
   bool operator==(const Source&) const = default;
 };
 
+inline std::string default_name(const fs::path& file) {
+  return file.empty() ? "expr" : file.stem().string();
+}
+
 struct Cast {
   std::string subject;
   std::string variant;  // Tells apart a subject's casts between the same formats.
   std::string version;
   std::string note;
   Source source;
+  fs::path build_folder;  // With the compile_commands.json to build it by.
   std::string code;
   bool is_array = false;
   std::string condition;  // For the preprocessor; the cast is skipped where it is false.
   Format from;
   Format to;
   bool slow = false;
+  bool quick = false;
+  std::optional<double> timeout_seconds;
+  std::string from_name;  // The manifest's own names for the formats, if it has any.
+  std::string to_name;
+  std::size_t line = 0;  // In the manifest.
 
   // declare() sets these.
   Declaration declaration;
   std::vector<NamedRule> rules;  // The subject may follow any one.
   std::string domain_text;       // Empty for all inputs.
   Domain domain;
+  Shard shard;
   bool is_replay = false;  // Of one input.
 
   // The command that checks it is these words, its rule's options, and then `--` and these flags.
@@ -53,14 +65,14 @@ struct Cast {
   // Throws Error if the rule or the domain does not suit the formats.
   void declare(Declaration what, std::string inputs) {
     rules = resolve(what, from, to);
-    domain = inputs.empty() ? whole_domain(from) : parse_domain(inputs, from);
+    domain = parse_domain_or_whole(inputs, from);
     declaration = std::move(what);
     domain_text = std::move(inputs);
   }
 
   std::string id() const {
-    return fmt::format("{}/{}-{}{}{}{}", subject, name_of(from), name_of(to),
-                       variant.empty() ? "" : "-", variant,
+    return fmt::format("{}/{}-{}{}{}{}", subject, from_name.empty() ? name_of(from) : from_name,
+                       to_name.empty() ? name_of(to) : to_name, variant.empty() ? "" : "-", variant,
                        source.device == Device::kGpu ? "@gpu" : "");
   }
 

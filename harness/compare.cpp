@@ -9,10 +9,7 @@ namespace {
 
 using Outcome = Comparison::Outcome;
 
-Domain domain_of(const Result& result) {
-  return result.domain.empty() ? whole_domain(result.from)
-                               : parse_domain(result.domain, result.from);
-}
+Domain domain_of(const Result& result) { return parse_domain_or_whole(result.domain, result.from); }
 
 // Mismatches that only another build or order showed. The trace does not hold them.
 std::uint64_t later_mismatches(const Result& result) {
@@ -31,10 +28,10 @@ std::string obstacle(const Result& a, const Result& b) {
     return fmt::format("A converts {} to {}, and B {} to {}", name_of(a.from), name_of(a.to),
                        name_of(b.from), name_of(b.to));
   }
-  const Domain shared = intersection(domain_of(a), domain_of(b));
-  if (shared.empty()) return "their domains share no input";
+  if (intersection(domain_of(a), domain_of(b)).empty()) return "their domains share no input";
   for (const Result* one : {&a, &b}) {
     const char* side = one == &a ? "A" : "B";
+    if (one->shard) return fmt::format("{} is one shard; merge them first", side);
     if (one->coverage == Coverage::kSampled && !one->trace)
       return fmt::format("{} crashed or hung", side);
     if (one->coverage == Coverage::kExhaustive) continue;
@@ -42,8 +39,6 @@ std::string obstacle(const Result& a, const Result& b) {
       return fmt::format("{} has directed inputs of another version than {}", side,
                          kDirectedVersion);
     }
-    if (domain_of(*one) != shared)
-      return fmt::format("{} has directed inputs, in another domain", side);
   }
   return {};
 }
@@ -85,8 +80,9 @@ void compare_traces(const Result& a, const Result& b, const InputView& inputs,
     extent.add(a.from, {range.first, range.last, range.inputs});
     if (++comparison.range_count <= Comparison::kMaxRanges) comparison.ranges.push_back(range);
   };
+  const Domain shared = intersection(domain_of(a), domain_of(b));
   for (const CodeRange& range :
-       options.domain ? parse_domain(*options.domain, a.from) : whole_domain(a.from)) {
+       intersection(shared, options.domain ? parse_domain(*options.domain, a.from) : shared)) {
     const InputView part = within(inputs, range);
     comparison.inputs += part.size;
     each_difference({a.from, a.to, {a.rule.rule, b.rule.rule}},
@@ -98,15 +94,22 @@ void compare_traces(const Result& a, const Result& b, const InputView& inputs,
 }
 
 // Equal traces are not the whole of two equal results.
-void add_later_passes(const Result& a, const Result& b, Comparison& comparison) {
-  if (later_mismatches(a) + later_mismatches(b) == 0) return;
-  const bool comparable = digests_are_comparable(a, b);
-  if (comparable && a.tally.digest == b.tally.digest) return;
+void add_later_passes(const Result& a, const Result& b, const CompareOptions& options,
+                      Comparison& comparison) {
+  const bool are_known = a.knows_variation && b.knows_variation;
+  const bool vary_alike = !are_known || a.tally.variation == b.tally.variation;
+  if (later_mismatches(a) + later_mismatches(b) == 0 && vary_alike) return;
+  const bool comparable = are_known && digests_are_comparable(a, b);
+  if (comparable && a.tally.digest == b.tally.digest && vary_alike) return;
   comparison.message = fmt::format(
-      "in other builds or orders, which no trace holds, A is wrong on {} more inputs and B on {}",
+      "other builds or orders, which no trace holds, gave other results: A is wrong on {} more "
+      "inputs and B on {}",
       count_text(later_mismatches(a)), count_text(later_mismatches(b)));
-  if (comparison.outcome == Outcome::kSame)
-    comparison.outcome = comparable ? Outcome::kDifferent : Outcome::kUnknown;
+  if (comparison.outcome != Outcome::kSame) return;
+  const bool saw_all =
+      !options.domain ||
+      intersection(domain_of(a), parse_domain(*options.domain, a.from)) == domain_of(a);
+  comparison.outcome = comparable && saw_all ? Outcome::kDifferent : Outcome::kUnknown;
 }
 
 }  // namespace
@@ -121,20 +124,27 @@ Comparison compare(const Result& a, const Result& b, const CompareOptions& optio
   if (!comparison.message.empty()) return comparison;
   if (!a.trace || !b.trace) {
     compare_digests(a, b, options, comparison);
+    if (comparison.outcome == Outcome::kSame) add_later_passes(a, b, options, comparison);
     return comparison;
   }
   const Domain domain = intersection(domain_of(a), domain_of(b));
   if (comparison.coverage == Coverage::kExhaustive) {
     compare_traces(a, b, InputView::of(AllInputs(a.from, domain)), options, comparison);
   } else {
-    compare_traces(a, b, InputView::of(DirectedInputs(a.from, a.to, domain)), options, comparison);
+    // A domain adds its own ends to the directed inputs.
+    const auto ran_ends = [&](const Result& one) {
+      return one.coverage == Coverage::kExhaustive || domain_of(one) == domain;
+    };
+    const DirectedInputs directed(a.from, a.to,
+                                  ran_ends(a) && ran_ends(b) ? domain : whole_domain(a.from));
+    compare_traces(a, b, InputView::of(directed), options, comparison);
   }
   if (comparison.inputs == 0) {
     comparison.outcome = Outcome::kUnknown;
     comparison.message = "no input that both were checked on is in the domain";
     return comparison;
   }
-  add_later_passes(a, b, comparison);
+  add_later_passes(a, b, options, comparison);
   if (domain != whole_domain(a.from) || options.domain) {
     comparison.message +=
         comparison.message.empty() ? "within a domain only" : "; within a domain only";

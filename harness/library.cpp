@@ -82,9 +82,8 @@ std::string read_version(const Manifest& manifest, const fs::path& folder) {
 }
 
 Manifest needed_manifest(const Manifest& manifest, const std::string& name) {
-  for (Manifest& known : known_manifests()) {
-    if (known.name == name && !(known.header + known.program).empty()) return std::move(known);
-  }
+  Manifest known = known_manifest(name);
+  if (!(known.header + known.program).empty()) return known;
   throw Error("{} needs '{}', which is no library with a header or a program; see `castcheck list`",
               manifest.name, name);
 }

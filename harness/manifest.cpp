@@ -1,105 +1,18 @@
 #include "harness/manifest.hpp"
 
-#include <toml++/toml.h>
-
-#include <algorithm>
+#include <map>
 #include <regex>
 #include <set>
 
+#include "harness/build/adapter_source.hpp"
 #include "harness/build/flags.hpp"
+#include "harness/toml_table.hpp"
 
 namespace castcheck {
 namespace {
 
-using Words = std::vector<std::string>;
-
-constexpr std::uintmax_t kMaxManifestBytes = 1 << 20;
-// toml++ limits the nesting of values, but recurses once for each part of a dotted key.
-constexpr std::ptrdiff_t kMaxDotsInLine = 256;
-
-template <class... Args>
-Error error_at(const toml::source_region& where, fmt::format_string<Args...> text, Args&&... args) {
-  return Error("{}:{}: {}", where.path ? *where.path : "manifest", where.begin.line,
-               fmt::format(text, std::forward<Args>(args)...));
-}
-
-// Reads a table that may have only the given keys, and falls back on another for those it lacks.
-class Table {
- public:
-  Table(const toml::node& node, const Words& keys, const Table* defaults = nullptr)
-      : table_(node.as_table()), defaults_(defaults) {
-    if (table_ == nullptr) throw error_at(node.source(), "a table is expected here");
-    for (const auto& [key, value] : *table_) {
-      if (std::ranges::count(keys, key.str()) != 0) continue;
-      throw error_at(key.source(), "unknown key '{}'; choose from {}", key.str(),
-                     fmt::join(keys, ", "));
-    }
-  }
-
-  const toml::source_region& where() const { return table_->source(); }
-
-  const toml::node* find(std::string_view key) const {
-    const toml::node* own = table_->get(key);
-    return own != nullptr || defaults_ == nullptr ? own : defaults_->find(key);
-  }
-
-  std::string text(std::string_view key) const {
-    const toml::node* node = find(key);
-    return node == nullptr ? "" : string_in(*node, key);
-  }
-
-  // People write `clamp = 224` and `nan = 0x7f` without quotes, and `nan = nan` is TOML too.
-  std::string scalar(std::string_view key) const {
-    const toml::node& node = *find(key);
-    if (node.is_floating_point()) return fmt::format("{}", node.as_floating_point()->get());
-    if (!node.is_integer()) return string_in(node, key);
-    const toml::value<std::int64_t>& number = *node.as_integer();
-    const bool is_pattern = number.flags() != toml::value_flags::none;
-    return is_pattern ? fmt::format("{:#x}", number.get()) : std::to_string(number.get());
-  }
-
-  // One string counts as a list of one.
-  Words list(std::string_view key) const {
-    const toml::node* node = find(key);
-    if (node == nullptr) return {};
-    if (!node->is_array()) return {string_in(*node, key)};
-    Words words;
-    for (const toml::node& item : *node->as_array()) words.push_back(string_in(item, key));
-    return words;
-  }
-
-  bool flag(std::string_view key) const {
-    const toml::node* node = find(key);
-    if (node == nullptr) return false;
-    if (!node->is_boolean()) throw error_at(node->source(), "'{}' must be true or false", key);
-    return node->as_boolean()->get();
-  }
-
-  // Adds the key's line to the parser's error.
-  template <class Parse>
-  auto parsed(std::string_view key, const std::string& text, Parse parse) const {
-    try {
-      return parse(text);
-    } catch (const std::runtime_error& error) {
-      throw error_at(find(key)->source(), "{}: {}", key, error.what());
-    }
-  }
-
-  template <class Enum, std::size_t N>
-  std::optional<Enum> choice(std::string_view key, const Names<Enum, N>& names) const {
-    if (find(key) == nullptr) return std::nullopt;
-    return parsed(key, text(key), [&](const std::string& name) { return names.parse(name); });
-  }
-
-  static std::string string_in(const toml::node& node, std::string_view key) {
-    if (!node.is_string()) throw error_at(node.source(), "'{}' must be a string", key);
-    return node.as_string()->get();
-  }
-
- private:
-  const toml::table* table_;
-  const Table* defaults_;
-};
+// Each is a build and a run, and lists of formats multiply.
+constexpr std::size_t kMaxCasts = 10'000;
 
 // Replaces $from or $to with the format's entry in the cast's `types`.
 void spell_type(std::string& code, const std::string& placeholder, const std::string& format,
@@ -115,8 +28,8 @@ void spell_type(std::string& code, const std::string& placeholder, const std::st
 // Whether a rule, a part or a domain can be used depends on the cast's formats. An error is laid to
 // the first key with which the declaration fails.
 void declare(Cast& cast, const Table& table) {
-  Declaration declaration;
-  std::string domain;
+  Declaration declaration = table.has("rule") ? Declaration{} : cast.declaration;
+  std::string domain = cast.domain_text;
   std::optional<std::string> culprit;
   const auto add = [&](const std::string& key, auto& field) {
     field = table.scalar(key);
@@ -128,84 +41,39 @@ void declare(Cast& cast, const Table& table) {
     }
   };
   cast.declare(declaration, domain);
-  if (table.find("rule") != nullptr) add("rule", declaration.rule);
+  if (table.has("rule")) add("rule", declaration.rule);
   for (const RulePart& part : rule_parts()) {
-    if (table.find(part.name) != nullptr) add(part.name, declaration.parts[part.name]);
+    if (table.has(part.name)) add(part.name, declaration.parts[part.name]);
   }
-  if (table.find("domain") != nullptr) add("domain", domain);
+  if (table.has("domain")) add("domain", domain);
   if (culprit) table.parsed(*culprit, "", [&](auto&) { cast.declare(declaration, domain); });
 }
 
-// `from` and `to` may be lists: each pair of different formats is then a cast.
-void add_casts(Manifest& manifest, const Table& table, const fs::path& folder) {
-  const Words sources = table.list("from");
-  const Words targets = table.list("to");
-  if (sources.empty() || targets.empty())
-    throw error_at(table.where(), "a cast needs `from` and `to`");
-  if (table.text("expr").empty() == table.text("array").empty()) {
-    throw error_at(table.where(), "a cast needs either `expr` or `array`");
+// A bare name means -lNAME.
+Flags link_flags(const Words& libraries) {
+  Flags flags;
+  for (const std::string& library : libraries) {
+    const bool is_name =
+        !is_library(library) && !library.starts_with('-') && library.find('/') == std::string::npos;
+    flags.push_back(is_name ? "-l" + library : library);
   }
-  Cast cast;
-  cast.subject = manifest.name;
-  cast.variant = table.text("name");
-  cast.note = table.text("note");
-  if (const std::string file = table.text("file"); !file.empty()) cast.source.file = folder / file;
-  cast.source.headers = table.list("headers");
-  cast.source.flags = relative_to(folder, table.list("flags"));
-  cast.source.vendor = table.choice("vendor", kVendorNames);
-  cast.is_array = !table.text("array").empty();
-  cast.condition = table.text("when");
-
-  Words devices = table.list("device");
-  if (devices.empty()) devices = {"cpu"};
-  for (const std::string& device : devices) {
-    cast.source.device =
-        table.parsed("device", device, [](auto& name) { return kDeviceNames.parse(name); });
-    cast.slow = table.flag("slow") && cast.source.device == Device::kCpu;
-    for (const std::string& from : sources) {
-      for (const std::string& to : targets) {
-        cast.from = table.parsed("from", from, parse_format);
-        cast.to = table.parsed("to", to, parse_format);
-        if (cast.from == cast.to && sources.size() * targets.size() > 1) continue;
-        cast.code = table.text(cast.is_array ? "array" : "expr");
-        spell_type(cast.code, "$from", from, table);
-        spell_type(cast.code, "$to", to, table);
-        declare(cast, table);
-        manifest.casts.push_back(cast);
-      }
-    }
-  }
+  return flags;
 }
 
-toml::table parse(const fs::path& path) {
-  if (!fs::is_regular_file(path)) throw Error("no such file: '{}'", path.string());
-  if (fs::file_size(path) > kMaxManifestBytes) throw Error("'{}' is over 1 MiB", path.string());
-  const std::string text = read_file(path);
-  for (const std::string& line : split(text, '\n')) {
-    if (std::ranges::count(line, '.') > kMaxDotsInLine) {
-      throw Error("'{}' has a line with over {} dots", path.string(), kMaxDotsInLine);
-    }
-  }
-  try {
-    return toml::parse(text, path.string());
-  } catch (const toml::parse_error& error) {
-    throw error_at(error.source(), "{}", error.description());
-  }
+Words declaration_keys() {
+  Words keys{"rule", "domain"};
+  for (const RulePart& part : rule_parts()) keys.push_back(part.name);
+  return keys;
 }
 
-}  // namespace
+Words joined(Words a, const Words& b) {
+  a.insert(a.end(), b.begin(), b.end());
+  return a;
+}
 
-Manifest read_manifest(const fs::path& path) {
-  const toml::table document = parse(path);
-  const toml::table nothing;
-  const Table root(document, {"library", "defaults", "cast"});
-  const auto section = [&](const char* key) -> const toml::node& {
-    return document.contains(key) ? *document.get(key) : nothing;
-  };
-
-  const Table library(section("library"),
-                      {"title", "get", "header", "program", "folders", "variables", "needs",
-                       "version_files", "version_patterns"});
+Manifest describe_library(const toml::node& node, const fs::path& path) {
+  const Table library(node, {"title", "get", "header", "program", "folders", "variables", "needs",
+                             "version_files", "version_patterns"});
   Manifest manifest{.name = path.stem(),
                     .path = path,
                     .title = library.text("title"),
@@ -223,31 +91,232 @@ Manifest read_manifest(const fs::path& path) {
                    [](const std::string& text) { return std::regex(text); });
   }
 
-  Words cast_keys{"name",  "file", "headers", "expr",   "array", "types", "from", "to",
-                  "flags", "when", "device",  "vendor", "slow",  "note",  "rule", "domain"};
-  for (const RulePart& part : rule_parts()) cast_keys.push_back(part.name);
-  const Table defaults(section("defaults"), cast_keys);
-  const toml::array* casts = section("cast").as_array();
-  if (casts == nullptr || casts->empty()) throw Error("'{}' has no [[cast]]", path.string());
-  std::set<std::string> ids;
-  for (const toml::node& node : *casts) {
-    const std::size_t first = manifest.casts.size();
-    add_casts(manifest, Table(node, cast_keys, &defaults), fs::absolute(path).parent_path());
-    for (const Cast& cast : std::span(manifest.casts).subspan(first)) {
-      if (ids.insert(cast.id()).second) continue;
-      throw error_at(node.source(), "'{}' is defined twice; give one a `name`", cast.id());
-    }
-  }
   return manifest;
 }
 
+class Reader {
+ public:
+  Reader(const fs::path& path, Naming naming)
+      : document_(parse_toml(path)),
+        root_(document_, {"library", "formats", "defaults", "cast"}),
+        naming_(naming),
+        folder_(fs::absolute(path).parent_path()),
+        manifest_(describe_library(section("library"), path)) {}
+
+  Manifest read() && {
+    read_formats();
+    const Words keys = joined({"name", "file",   "headers", "expr",    "array", "symbol",   "types",
+                               "from", "to",     "flags",   "sources", "link",  "compiler", "build",
+                               "when", "device", "vendor",  "slow",    "quick", "timeout",  "note"},
+                              declaration_keys());
+    const Table defaults(section("defaults"), keys);
+    const toml::array* casts = section("cast").as_array();
+    if (casts == nullptr && root_.has("cast"))
+      throw error_at(section("cast").source(), "write [[cast]], with two brackets");
+    if (casts == nullptr || casts->empty())
+      throw Error("'{}' has no [[cast]]", manifest_.path.string());
+    for (const toml::node& node : *casts) {
+      if (naming_ == Naming::kProject && toml::node_view(node)["library"]) {
+        borrow(Table(node, joined({"library", "from", "to", "flags", "device", "quick", "timeout"},
+                                  declaration_keys())));
+      } else {
+        add_casts(
+            Table(node, naming_ == Naming::kProject ? joined(keys, {"library"}) : keys, &defaults));
+      }
+    }
+    return std::move(manifest_);
+  }
+
+ private:
+  const toml::node& section(const char* key) const {
+    static const toml::table kNothing;
+    return root_.has(key) ? *root_.find(key) : kNothing;
+  }
+
+  void read_formats() {
+    const toml::node& formats = section("formats");
+    if (!formats.is_table()) throw error_at(formats.source(), "a table is expected here");
+    for (const auto& [key, value] : *formats.as_table()) {
+      const std::string name(key.str());
+      if (name.empty() ||
+          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
+        throw error_at(key.source(), "a format's name has only small letters, digits and _");
+      }
+      if (std::ranges::count(named_formats(), name, &NamedFormat::name) != 0) {
+        throw error_at(key.source(), "'{}' is already a format", name);
+      }
+      try {
+        formats_[name] = parse_format(Table::string_in(value, name));
+      } catch (const Error& error) {
+        if (!value.is_string()) throw;
+        throw error_at(value.source(), "{}: {}", name, error.what());
+      }
+    }
+  }
+
+  // With the manifest's own name for it, if it has one.
+  std::pair<Format, std::string> format(const Table& table, const char* key,
+                                        const std::string& text) const {
+    const auto own = formats_.find(lower_case(text));
+    if (own != formats_.end()) return {own->second, own->first};
+    return {table.parsed(key, text, parse_format), ""};
+  }
+
+  static std::vector<Device> devices(const Table& table) {
+    std::vector<Device> all;
+    for (const std::string& device : table.list("device")) {
+      all.push_back(
+          table.parsed("device", device, [](auto& name) { return kDeviceNames.parse(name); }));
+    }
+    return all.empty() ? std::vector{Device::kCpu} : all;
+  }
+
+  static void read_run_options(Cast& cast, const Table& table) {
+    cast.quick = table.flag("quick");
+    cast.timeout_seconds = table.seconds("timeout");
+    cast.line = table.where().begin.line;
+  }
+
+  Source read_source(const Table& table) const {
+    Source source;
+    if (const std::string file = table.text("file"); !file.empty()) source.file = folder_ / file;
+    source.headers = table.list("headers");
+    source.flags = relative_to(folder_, table.list("flags"));
+    for (const std::string& file : table.list("sources")) source.flags.push_back(folder_ / file);
+    source.flags = joined(source.flags, relative_to(folder_, link_flags(table.list("link"))));
+    source.compiler = table.text("compiler");
+    if (source.compiler.find('/') != std::string::npos) source.compiler = folder_ / source.compiler;
+    source.vendor = table.choice("vendor", kVendorNames);
+    return source;
+  }
+
+  // In a project, `name` is the subject's, as --name is. In a library it names a variant.
+  void name(Cast& cast, const Table& table) {
+    const std::string given = table.text("name");
+    if (naming_ == Naming::kLibrary) {
+      cast.subject = manifest_.name;
+      cast.variant = given;
+      return;
+    }
+    cast.subject = given.empty() ? default_name(cast.source.file) : given;
+    if (given.empty()) return;
+    const auto [earlier, is_new] = names_.try_emplace(given, cast.line);
+    if (!is_new) {
+      throw error_at(table.find("name")->source(),
+                     "duplicate name '{}': the cast at line {} has it too", given, earlier->second);
+    }
+  }
+
+  // `from` and `to` may be lists: each pair of different formats is then a cast.
+  void add_casts(const Table& table) {
+    const Words sources = table.list("from");
+    const Words targets = table.list("to");
+    if (sources.empty() || targets.empty())
+      throw error_at(table.where(), "a cast needs `from` and `to`");
+    Cast common;
+    common.is_array = !table.text("array").empty();
+    common.code = table.text(common.is_array ? "array" : "expr");
+    if ((common.is_array && !table.text("expr").empty()) ||
+        (common.code + table.text("symbol")).empty()) {
+      throw error_at(table.where(), "a cast needs either `expr` or `array`, or a `symbol`");
+    }
+    common.note = table.text("note");
+    common.source = read_source(table);
+    if (table.has("build")) common.build_folder = folder_ / table.text("build");
+    common.condition = table.text("when");
+    read_run_options(common, table);
+    name(common, table);
+    for (const Device device : devices(table)) {
+      common.source.device = device;
+      common.slow = table.flag("slow") && device == Device::kCpu;
+      for (const std::string& from : sources) {
+        for (const std::string& to : targets)
+          add_cast(common, table, from, to, sources.size() * targets.size() > 1);
+      }
+    }
+  }
+
+  void add_cast(Cast cast, const Table& table, const std::string& from, const std::string& to,
+                bool is_one_of_many) {
+    std::tie(cast.from, cast.from_name) = format(table, "from", from);
+    std::tie(cast.to, cast.to_name) = format(table, "to", to);
+    if (cast.from == cast.to && is_one_of_many) return;
+    spell_type(cast.code, "$from", from, table);
+    spell_type(cast.code, "$to", to, table);
+    if (const std::string symbol = table.text("symbol"); !symbol.empty()) {
+      table.parsed("symbol", symbol, [&](auto& text) { call_symbol(cast, text); });
+    }
+    declare(cast, table);
+    require_new(cast, table);
+    manifest_.casts.push_back(std::move(cast));
+  }
+
+  // The casts of a known library that the table selects.
+  void borrow(const Table& table) {
+    const std::string wanted = lower_case(table.text("library"));
+    Manifest library = table.parsed("library", wanted.substr(0, wanted.find('/')), known_manifest);
+    const auto lacks = [&](const char* key, const Format& own) {
+      return table.has(key) && std::ranges::none_of(table.list(key), [&](auto& text) {
+               return format(table, key, text).first == own;
+             });
+    };
+    std::erase_if(library.casts, [&](const Cast& cast) {
+      if (wanted != library.name) return cast.id() != wanted;
+      return lacks("from", cast.from) || lacks("to", cast.to) ||
+             std::ranges::count(devices(table), cast.source.device) == 0;
+    });
+    if (library.casts.empty()) throw error_at(table.where(), "{} has no such cast", library.name);
+    for (Cast& cast : library.casts) {
+      read_run_options(cast, table);
+      declare(cast, table);
+      require_new(cast, table);
+    }
+    library.flags = relative_to(folder_, table.list("flags"));
+    manifest_.borrowed.push_back(std::move(library));
+  }
+
+  void require_new(const Cast& cast, const Table& table) {
+    if (!ids_.insert(cast.id()).second)
+      throw error_at(table.where(), "'{}' is defined twice; give one a `name`", cast.id());
+    if (ids_.size() > kMaxCasts)
+      throw error_at(table.where(), "there are over {} casts", kMaxCasts);
+  }
+
+  toml::table document_;
+  Table root_;
+  Naming naming_;
+  fs::path folder_;
+  Manifest manifest_;
+  std::map<std::string, Format> formats_;
+  std::map<std::string, std::size_t> names_;  // With their lines.
+  std::set<std::string> ids_;
+};
+
+std::set<fs::path> known_paths() {
+  std::set<fs::path> paths;
+  for (const fs::path& path : fs::directory_iterator(data_folder() / "subjects")) {
+    if (path.extension() == ".toml") paths.insert(path);
+  }
+  return paths;
+}
+
+}  // namespace
+
+Manifest read_manifest(const fs::path& path, Naming naming) { return Reader(path, naming).read(); }
+
 std::vector<Manifest> known_manifests() {
   std::vector<Manifest> manifests;
-  for (const fs::path& path : fs::directory_iterator(data_folder() / "subjects")) {
-    if (path.extension() == ".toml") manifests.push_back(read_manifest(path));
-  }
-  std::ranges::sort(manifests, {}, &Manifest::name);
+  for (const fs::path& path : known_paths()) manifests.push_back(read_manifest(path));
   return manifests;
+}
+
+Manifest known_manifest(const std::string& name) {
+  Words choices;
+  for (const fs::path& path : known_paths()) {
+    if (path.stem() == lower_case(name)) return read_manifest(path);
+    choices.push_back(path.stem());
+  }
+  throw Error("unknown library '{}'; choose from {}", name, fmt::join(choices, ", "));
 }
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {

@@ -1,5 +1,5 @@
-// A manifest describes a library in TOML: how to find it, and its casts. docs/libraries.md has the
-// keys.
+// A manifest describes a library in TOML: how to find it, and its casts. A project's castcheck.toml
+// has the same form. docs/manifests.md has the keys.
 #pragma once
 
 #include <string>
@@ -26,13 +26,21 @@ struct Manifest {
 
   // Their flags may hold $folder for where it was found, and $NAME for a library that it needs.
   std::vector<Cast> casts;
+
+  // A project may take casts from known libraries, each with flags of its own.
+  std::vector<Manifest> borrowed;
+  std::vector<std::string> flags;
 };
 
+// Whether the file is one library, or a project's list of separate subjects.
+enum class Naming : std::uint8_t { kLibrary, kProject };
+
 // Throws Error with the file, the line and the cause.
-Manifest read_manifest(const fs::path& path);
+Manifest read_manifest(const fs::path& path, Naming naming = Naming::kLibrary);
 
 // The installed manifests, by name.
 std::vector<Manifest> known_manifests();
+Manifest known_manifest(const std::string& name);  // Throws Error with the choices.
 
 void replace_all(std::string& text, std::string_view from, std::string_view to);
 

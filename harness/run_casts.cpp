@@ -35,7 +35,8 @@ GpuSearch search_if_needed(std::span<const Cast> casts) {
 }
 
 Coverage planned_coverage(const Cast& cast, const RunOptions& options) {
-  return coverage_for(cast, options.quick || cast.is_replay || (cast.slow && !options.full));
+  return coverage_for(
+      cast, options.quick || cast.quick || cast.is_replay || (cast.slow && !options.full));
 }
 
 // A guess at a cast's cost in inputs, for the time left.
@@ -49,7 +50,8 @@ double weight(const Cast& cast, const RunOptions& options) {
 
 }  // namespace
 
-std::vector<Result> run_casts(std::span<const Cast> casts, const RunOptions& options) {
+std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options) {
+  for (Cast& cast : casts) cast.shard = options.shard;
   const GpuSearch search = search_if_needed(casts);
   std::vector<const Cast*> runnable;
   double total_weight = 0;
@@ -70,22 +72,25 @@ std::vector<Result> run_casts(std::span<const Cast> casts, const RunOptions& opt
   auto next_adapters = adapters.begin();
   for (const Cast& cast : casts) {
     if (std::string obstacle = search.obstacle(cast.source); !obstacle.empty()) {
-      Result& result = results.emplace_back(blank_result(cast));
+      Result& result = results.emplace_back(blank_result(cast, planned_coverage(cast, options)));
       result.verdict = Verdict::kSkipped;
       result.message = std::move(obstacle);
       continue;
     }
     progress.start(cast.id(), weight(cast, options));
-    Result& result =
-        results.emplace_back(check_cast(cast, *next_adapters++, planned_coverage(cast, options),
-                                        cast.source.device == Device::kGpu ? gpu_pool : cpu_pool));
+    WorkerPool pool = cast.source.device == Device::kGpu ? gpu_pool : cpu_pool;
+    pool.timeout_seconds = cast.timeout_seconds.value_or(pool.timeout_seconds);
+    Result& result = results.emplace_back(
+        check_cast(cast, *next_adapters++, planned_coverage(cast, options), pool));
     result.device_name =
         search.gpu && result.device == Device::kGpu ? search.gpu->name : cpu_name();
     if (cast.is_replay) {
       result.coverage = Coverage::kSampled;
-    } else if (result.coverage == Coverage::kDirected &&
+    } else if (result.was_checked() && !result.was_cut_short() &&
+               planned_coverage(cast, options) == Coverage::kDirected &&
                coverage_for(cast, false) == Coverage::kExhaustive) {
-      result.message = options.quick ? "--quick was given" : "marked slow; --full runs every input";
+      result.message = options.quick || cast.quick ? "--quick was given"
+                                                   : "marked slow; --full runs every input";
     }
   }
   return results;

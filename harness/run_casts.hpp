@@ -1,7 +1,6 @@
 // Builds and checks a list of casts, with progress. One cast's trouble does not stop the others.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "harness/cast.hpp"
@@ -13,9 +12,10 @@ struct RunOptions {
   double timeout_seconds = 10;
   bool quick = false;  // Directed inputs only.
   bool full = false;   // Every input, even for casts marked slow.
+  Shard shard;
 };
 
 // One result for each cast, in order. Casts for a GPU that is not there are skipped.
-std::vector<Result> run_casts(std::span<const Cast> casts, const RunOptions& options);
+std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options);
 
 }  // namespace castcheck

@@ -30,5 +30,8 @@ inline constexpr std::string_view kDomainSyntax = "finite, non-negative or LOW..
 // pattern stands for that input alone, and nothing else admits NaN. Throws Error if the text is bad
 // or leaves no input.
 Domain parse_domain(std::string_view text, const Format& format);
+inline Domain parse_domain_or_whole(std::string_view text, const Format& format) {
+  return text.empty() ? whole_domain(format) : parse_domain(text, format);
+}
 
 }  // namespace castcheck

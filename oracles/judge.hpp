@@ -21,6 +21,10 @@ concept InputSet = requires(const T& inputs, std::uint64_t n) {
   { inputs.count_through(n) } -> std::same_as<std::uint64_t>;  // How many codes are at most n.
 };
 
+constexpr std::uint64_t hash_of(const Output& output) {
+  return mix(output.bits + (static_cast<std::uint64_t>(output.kind) << 56));
+}
+
 // What a cast should do. Its rules share one rounding direction, and so classify alike.
 struct Conversion {
   Format from;
@@ -70,7 +74,7 @@ class Judge {
     const std::uint64_t inputs = end - begin;
     ClassTally& counts = tally[class_];
     counts.inputs += inputs;
-    std::uint64_t output_hash = mix(got.bits + (static_cast<std::uint64_t>(got.kind) << 56));
+    std::uint64_t output_hash = hash_of(got);
     if (!accepts(expected, got, conversion_.to)) {
       counts.mismatches += inputs;
 

@@ -47,7 +47,7 @@ void add_onnx(std::vector<Row>& rows, int opset) {
 
 void add_gpus(std::vector<Row>& rows) {
   const char* observed = "as observed in CUDA 13.0's host code";
-  const char* relu = "the sign of zero and the NaN's bits are unconfirmed, and left open";
+  const char* relu = "whether -0 becomes +0, and the NaN's bits, are unconfirmed, and left open";
   const char* tf32 = "that a NaN stays one is unconfirmed";
   const char* hip = "as the source of HIP's software path reads; its hardware is unconfirmed";
   const std::string scale = "negative=magnitude underflow=least";
@@ -62,15 +62,17 @@ void add_gpus(std::vector<Row>& rows) {
        {"cuda-nosat", "e8m0fnu", "up toward-zero", scale, observed},
        {"ptx", "f16 bf16", kFourWays, ""},
        {"ptx", "tf32", "nearest-even nearest-away toward-zero", "", tf32},
-       {"ptx-relu", "f16 bf16", kEvenOrZero, "negative=zero zero=any", relu},
+       {"ptx-relu", "f16 bf16 tf32", kEvenOrZero, "negative=zero zero=signed-or-positive", relu},
        {"ptx-satfinite", "f16 bf16", kEvenOrZero, saturates()},
        {"ptx-satfinite", "tf32", "nearest-even nearest-away toward-zero", saturates()},
        {"ptx-satfinite", kOcp8, kEven, saturates()},
        {"ptx-satfinite", kMx, kEven, saturates("nan=max")},
-       {"ptx-satfinite-relu", "f16 bf16 tf32", kEvenOrZero, saturates("negative=zero zero=any"),
+       {"ptx-satfinite-relu", "f16 bf16 tf32", kEvenOrZero,
+        saturates("negative=zero zero=signed-or-positive"), relu},
+       {"ptx-satfinite-relu", kOcp8, kEven, saturates("negative=zero zero=signed-or-positive"),
         relu},
-       {"ptx-satfinite-relu", kOcp8, kEven, saturates("negative=zero zero=any"), relu},
-       {"ptx-satfinite-relu", kMx, kEven, saturates("negative=zero zero=any nan=max"), relu},
+       {"ptx-satfinite-relu", kMx, kEven,
+        saturates("negative=zero zero=signed-or-positive nan=max"), relu},
        {"hip-satfinite", fp8, kEven, "overflow=saturate", hip},
        {"hip-nosat", fp8, kEven, "threshold=exact", hip}});
 }
@@ -219,6 +221,10 @@ std::vector<NamedRule> rules_covering(const Format& from, const Format& to) {
     if (obstacle(rule, from, to).empty()) rules.push_back({row.name, {}, rule, row.caveat});
   }
   return rules;
+}
+
+NamedRule name_as(const std::string& name, const Rule& rule, const Format& from, const Format& to) {
+  return named(find_row(name, from, to), rule, to);
 }
 
 NamedRule simplest_name(const Rule& rule, const Format& to) {

@@ -36,6 +36,9 @@ bool rounds(const std::string& name, Rounding direction, const Format& from, con
 // Each rule that covers the cast, in its default direction.
 std::vector<NamedRule> rules_covering(const Format& from, const Format& to);
 
+// A rule as a departure from the one with this name.
+NamedRule name_as(const std::string& name, const Rule& rule, const Format& from, const Format& to);
+
 // A rule as the general one that needs the fewest overrides.
 NamedRule simplest_name(const Rule& rule, const Format& to);
 

@@ -98,7 +98,37 @@ std::string spelling(std::string_view text) {
   return name;
 }
 
+// Letters added, dropped, changed or swapped with the next.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
+  for (std::size_t i = 0; i <= a.size(); ++i) {
+    for (std::size_t j = 0; j <= b.size(); ++j) {
+      cost[i][j] = i == 0 || j == 0
+                       ? i + j
+                       : std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1,
+                                   cost[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
+      }
+    }
+  }
+  return cost.back().back();
+}
+
 }  // namespace
+
+std::string unknown_key_text(std::string_view key, std::span<const std::string> keys) {
+  const std::string typed = lower_case(key.substr(0, 100));
+  const auto distance = [&](const std::string& known) {
+    return typed.size() > 3 && (known.starts_with(typed) || typed.starts_with(known))
+               ? std::min<std::size_t>(2, edit_distance(typed, known))
+               : edit_distance(typed, known);
+  };
+  const std::string& nearest = *std::ranges::min_element(keys, {}, distance);
+  return fmt::format("unknown key '{:.100}'; {}choose from {}", key,
+                     distance(nearest) <= 2 ? fmt::format("did you mean '{}'? Else ", nearest) : "",
+                     fmt::join(keys, ", "));
+}
 
 std::span<const NamedFormat> named_formats() {
   static const std::vector<NamedFormat> kFormats{

@@ -45,6 +45,9 @@ std::string lower_case(std::string_view text);
 std::string_view trimmed(std::string_view text);                        // Of spaces.
 std::vector<std::string> split(std::string_view text, char separator);  // Drops empty parts.
 
+// "unknown key 'form'; did you mean 'from'? Else choose from ..."
+std::string unknown_key_text(std::string_view key, std::span<const std::string> keys);
+
 template <class Enum, std::size_t N>
 Enum Names<Enum, N>::parse(std::string_view text) const {
   for (std::size_t i = 0; i < N; ++i) {

@@ -112,7 +112,8 @@ CASTCHECK_PORTABLE Expected any_nan(const Format& to) { return {to.nan(), Freedo
 CASTCHECK_PORTABLE Expected expect_zero(bool negative, const Format& to, const Rule& rule) {
   if (!to.has_negative_zero() || rule.zero == ZeroSign::kPositive) return {0};
   const std::uint64_t code = negative ? to.sign_bit() : 0;
-  if (rule.zero == ZeroSign::kSigned) return {code};
+  if (rule.zero == ZeroSign::kSigned || (rule.zero == ZeroSign::kSignedOrPositive && !negative))
+    return {code};
   return {code, Freedom::kZeroSign, Reason::kRounding, code ^ to.sign_bit()};
 }
 
@@ -158,7 +159,7 @@ CASTCHECK_PORTABLE Expected expect_negative(const Value& value, const Format& to
   const bool is_number = value.kind == Value::Kind::kNumber;
   if (value.kind == Value::Kind::kZero ||
       (is_number && round_magnitude(value, to, rule.rounding) == 0)) {
-    return expect_zero(false, to, rule);
+    return expect_zero(rule.zero != ZeroSign::kSigned, to, rule);
   }
   const bool stops_at_zero =
       is_number && (rule.rounding == Rounding::kTowardZero || rule.rounding == Rounding::kUp);

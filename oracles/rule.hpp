@@ -49,7 +49,7 @@ enum class NanResult : std::uint8_t {
 enum class Flush : std::uint8_t { kNone, kInputs, kOutputs, kBoth };
 
 // The sign of a zero result, where the target has -0.
-enum class ZeroSign : std::uint8_t { kSigned, kPositive, kAny };
+enum class ZeroSign : std::uint8_t { kSigned, kPositive, kSignedOrPositive, kAny };
 
 // What a negative input gives. -0 and -infinity count as negative.
 enum class Negative : std::uint8_t {

@@ -79,8 +79,9 @@ std::span<const RulePart> rule_parts() {
        get_nan},
       choice("flush", "which subnormals become zero", &Rule::flush,
              Names<Flush, 4>{"flushing", {"none", "inputs", "outputs", "both"}}),
-      choice("zero", "the sign of a zero result", &Rule::zero,
-             Names<ZeroSign, 3>{"sign of zero", {"signed", "positive", "any"}}),
+      choice(
+          "zero", "the sign of a zero result", &Rule::zero,
+          Names<ZeroSign, 4>{"sign of zero", {"signed", "positive", "signed-or-positive", "any"}}),
       choice("negative", "what a negative input gives", &Rule::negative,
              Names<Negative, 5>{"result for negatives",
                                 {"signed", "zero", "nan", "magnitude", "overflow"}}),

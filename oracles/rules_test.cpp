@@ -110,6 +110,7 @@ TEST(Rules, Gpus) {
               {"ptx-satfinite", "f16", "inf", "7bff"},
               {"ptx-relu", "f16", "-1", "0"},
               {"ptx-relu", "f16", "-0", "0 8000"},
+              {"ptx-relu", "f16", "1e-9", "0"},
               {"hip-satfinite", "e5m2", "inf", "7c"},
               {"hip-satfinite", "e4m3fnuz", "1e9", "7f"},
               {"hip-nosat", "e4m3fn", "449", "7f ff"}});

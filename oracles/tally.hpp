@@ -82,6 +82,8 @@ struct Tally {
   std::array<Choice, static_cast<std::size_t>(Freedom::kNone)> choices;
 
   std::uint64_t digest = 0;
+  std::uint64_t variation =
+      0;  // A hash of what later passes gave instead of the sorted one's outputs.
 
   constexpr ClassTally& operator[](InputClass c) { return classes[static_cast<std::size_t>(c)]; }
   constexpr std::uint64_t inputs() const { return sum(&ClassTally::inputs); }
@@ -100,6 +102,7 @@ struct Tally {
     }
 
     digest += other.digest;
+    variation += other.variation;
   }
 
  private:

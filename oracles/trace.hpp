@@ -48,4 +48,9 @@ inline void append(std::vector<Ramp>& trace, const Step& step) {
   trace.push_back({.first = step});
 }
 
+// Packs a ramp's steps anew, so that the seam leaves no mark.
+inline void append_ramp(std::vector<Ramp>& trace, const Ramp& ramp) {
+  for (std::uint64_t k = 0; k < ramp.steps; ++k) append(trace, ramp.at(k));
+}
+
 }  // namespace castcheck

@@ -133,7 +133,7 @@ std::string answers_text(const Explanation& explanation) {
                                                ? fmt::format("{}", fmt::join(right, ", "))
                                                : show_rule(rule));
     }
-    rows.push_back({name, answer.version.substr(0, 24),
+    rows.push_back({name, short_version(answer.version),
                     answer.got ? show_output(explanation.to, *answer.got) : "-", verdict});
   }
   return rows.empty() ? "  None that is installed has this cast.\n" : table("<<<<", rows);

@@ -54,12 +54,18 @@ Json diagnosis_json(const Result& result, const Diagnosis& diagnosis) {
                 {"inputs", range.inputs},
                 {"mismatches", range.count}};
   };
-  return {{"cause", kCauseNames[diagnosis.cause]},
-          {"inputs", diagnosis.inputs},
-          {"text", diagnosis.text},
-          {"ranges", array_of(diagnosis.ranges, range_json)},
-          {"example", example_json(result, diagnosis.example)},
-          {"replay", diagnosis.replay}};
+  Json json{{"cause", kCauseNames[diagnosis.cause]},
+            {"inputs", diagnosis.inputs},
+            {"text", diagnosis.text},
+            {"ranges", array_of(diagnosis.ranges, range_json)},
+            {"example", example_json(result, diagnosis.example)},
+            {"replay", diagnosis.replay}};
+  if (!result.shard) return json;
+  json["severity"] = fmt::format("{:#x}", diagnosis.severity);
+  json["symptoms"] = array_of(diagnosis.symptoms, [](const auto& symptom) {
+    return Json{{"text", symptom.first}, {"inputs", symptom.second}};
+  });
+  return json;
 }
 
 Json probes_json(const Result& result) {
@@ -133,7 +139,8 @@ Json result_json(const Result& result) {
   if (!result.fits.empty()) json["fits"] = result.fits;
   json["examples"] =
       array_of(result.examples, [&](const Example& one) { return example_json(result, one); });
-  json["digest"] = fmt::format("{:016x}", result.tally.digest);
+  json["digest"] = digest_text(result.tally.digest);
+  if (result.tally.variation != 0) json["variation"] = digest_text(result.tally.variation);
   json["builds"] = array_of(result.builds, build_json);
   json["passes"] = array_of(result.passes, [](const PassInfo& pass) {
     return Json{{"name", pass.name},
@@ -144,6 +151,14 @@ Json result_json(const Result& result) {
   if (result.trace) {
     json["trace"] =
         array_of(*result.trace, [&](const Ramp& one) { return ramp_json(result, one); });
+  }
+  if (result.shard) {
+    const auto& [shard, whole, sources, by_rule] = *result.shard;
+    json["shard"] = {{"index", shard.index},
+                     {"count", shard.count},
+                     {"of", kCoverageNames[whole]},
+                     {"sources", sources},
+                     {"by_rule", array_of(by_rule, result_json)}};
   }
   return json;
 }
@@ -164,7 +179,7 @@ std::string to_json(const Report& report) {
     seconds[result.id] = std::round(result.seconds * 1000) / 1000;
   }
   const Json json{{"schema", kSchemaVersion},
-                  {"castcheck", CASTCHECK_VERSION},
+                  {"castcheck", report.castcheck},
                   {"libraries", array_of(report.libraries, library_json)},
                   {"results", array_of(report.results, result_json)},
                   {"seconds", seconds}};

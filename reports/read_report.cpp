@@ -3,22 +3,19 @@
 #include <set>
 
 #include "oracles/numbers.hpp"
-#include "reports/json_parts.hpp"
+#include "reports/stored_json.hpp"
 
 namespace castcheck {
 namespace {
 
-using Stored = nlohmann::json;
-
 // Far more than a report holds, and few enough to compare at once.
 constexpr std::uint64_t kMaxSteps = 1 << 22;
-constexpr int kMaxDepth = 32;
 
-std::uint64_t hex_in(const Stored& field) { return parse_pattern(field.get<std::string>(), kF64); }
-
-std::uint64_t count_in(const Stored& field) {
-  if (!field.is_number_unsigned()) throw Error("{:.100} is not a count", field.dump());
-  return field;
+template <class Read>
+auto each_in(const Stored& list, Read read) {
+  std::vector<decltype(read(list))> items;
+  for (const Stored& item : list_in(list)) items.push_back(read(item));
+  return items;
 }
 
 Ramp read_ramp(const Stored& json) {
@@ -39,7 +36,7 @@ std::vector<Ramp> read_trace(const Stored& json, const Result& result) {
   std::vector<Ramp> trace;
   std::optional<std::uint64_t> previous;
   std::uint64_t steps = 0;
-  for (const Stored& item : json) {
+  for (const Stored& item : list_in(json)) {
     const Ramp& ramp = trace.emplace_back(read_ramp(item));
     if (ramp.steps == 0 || ramp.steps > kMaxSteps - steps)
       throw Error("the trace has a bad number of steps");
@@ -54,8 +51,8 @@ std::vector<Ramp> read_trace(const Stored& json, const Result& result) {
       previous = input;
     }
   }
-  const std::uint64_t first =
-      result.domain.empty() ? 0 : parse_domain(result.domain, result.from).front().first;
+  if (result.shard) return trace;
+  const std::uint64_t first = parse_domain_or_whole(result.domain, result.from).front().first;
   if (trace.empty() || trace.front().first.input != result.from.word(first)) {
     throw Error("the trace does not start at the first input");
   }
@@ -68,7 +65,109 @@ NamedRule read_rule(const Stored& json, const Format& from, const Format& to) {
     return resolve({name, {{"round", json.at("round")}}}, from, to).front();
   const Rule rule = with_parts({}, json.at("parts").get<Parts>(), to);
   if (const std::string_view why = obstacle(rule, from, to); !why.empty()) throw Error("{}", why);
-  return {name, {}, rule, {}};
+  return name_as(name, rule, from, to);
+}
+
+// The inverse of output_text(), with output_meaning() for a foreign value.
+Output read_got(const std::string& text, const std::string& meaning, const Format& to) {
+  static constexpr Names<int, 4> kFaults{"output", {"unwritten", "overrun", "crash", "hang"}};
+  if (text == "not-in-format") {
+    const std::uint64_t value = parse_input(meaning, kF64).code;
+    return kF64.is_nan(value) ? Output{0, Output::Kind::kForeignNan}
+                              : Output{value, Output::Kind::kForeignValue};
+  }
+  if (pattern_width(text))
+    return read_output({Layout::Kind::kCode, 8}, parse_pattern(text, kF64), to);
+  return {0, static_cast<Output::Kind>(static_cast<int>(Output::Kind::kUnwritten) +
+                                       kFaults.parse(text))};
+}
+
+Example read_example(const Stored& json, const Result& result) {
+  Example example{{parse_pattern(text_in(json.at("input")), result.from),
+                   read_got(json.at("got"), json.at("got_value"), result.to),
+                   {}}};
+  if (json.contains("call"))
+    example.mismatch.place = {json["call"].at("length"), json["call"].at("index")};
+  example.want = expect(result.from, example.mismatch.input, result.to, result.rule.rule);
+  example.input_class = kClassNames.parse(text_in(json.at("class")));
+  const auto pass = std::ranges::find_if(result.passes, [&](const PassInfo& one) {
+    return json.at("pass") == one.name && json.at("build") == one.build;
+  });
+  if (pass == result.passes.end()) throw Error("an example is from a pass that is not listed");
+  example.pass = pass - result.passes.begin();
+  return example;
+}
+
+// The first release gave a cause no ranges and no example of its own.
+Diagnosis read_diagnosis(const Stored& json, const Result& result) {
+  const auto read_range = [&](const Stored& range) {
+    return CountedRange{parse_pattern(text_in(range.at("first")), result.from),
+                        parse_pattern(text_in(range.at("last")), result.from),
+                        count_in(range.at("mismatches")), count_in(range.at("inputs"))};
+  };
+  const auto read_symptom = [](const Stored& symptom) {
+    return std::pair(text_in(symptom.at("text")), count_in(symptom.at("inputs")));
+  };
+  return {kCauseNames.parse(text_in(json.at("cause"))),
+          count_in(json.at("inputs")),
+          json.at("text"),
+          each_in(json.value("ranges", Stored::array()), read_range),
+          json.contains("example") ? read_example(json["example"], result) : result.examples.at(0),
+          json.value("replay", ""),
+          each_in(json.value("symptoms", Stored::array()), read_symptom),
+          hex_in(json.value("severity", "0x0"))};
+}
+
+Tally read_tally(const Stored& json, const Format& to) {
+  Tally tally;
+  for (std::size_t i = 0; i < tally.classes.size(); ++i) {
+    const Stored& counts = json.at("classes").at(std::string(kClassNames.all[i]));
+    tally.classes[i] = {count_in(counts.at("inputs")), count_in(counts.at("mismatches")), {}};
+  }
+  for (const Stored& stored : list_in(json.at("choices"))) {
+    Choice& choice =
+        tally.choices[static_cast<std::size_t>(kFreedomNames.parse(text_in(stored.at("freedom"))))];
+    choice.inputs = count_in(stored.at("inputs"));
+    choice.signalling = count_in(stored.at("signalling"));
+    for (const Stored& output : list_in(stored.at("outputs")))
+      choice.outputs.offer(read_got(output, "nan", to));
+    // It sorts after any output, and so stands for those that are not shown.
+    if (stored.at("other_outputs")) choice.outputs.offer({0, Output::Kind::kHang});
+  }
+  tally.digest = digest_in(json.at("digest"));
+  if (json.contains("variation")) tally.variation = digest_in(json["variation"]);
+  return tally;
+}
+
+// A report that contradicts itself could pass a gate that its counts would fail.
+void require_consistent(const Result& result, const Stored& json) {
+  const std::uint64_t mismatches = result.tally.mismatches();
+  if (json.at("inputs") != result.tally.inputs() || json.at("mismatches") != mismatches) {
+    throw Error("its classes do not add up to its counts");
+  }
+  const bool fails = result.verdict == Verdict::kFail;
+  if (fails != (mismatches != 0) ||
+      (fails && (result.examples.empty() || result.diagnosis.empty()))) {
+    throw Error("its verdict does not agree with its mismatches");
+  }
+  if (result.was_checked() && result.passes.empty()) throw Error("it has a verdict, but no pass");
+  if (result.coverage == Coverage::kShard && !result.shard)
+    throw Error("it does not say which shard it is");
+  const Coverage whole = result.shard ? result.shard->whole : result.coverage;
+  if (whole == Coverage::kExhaustive && result.from.bits() > kF32.bits()) {
+    throw Error("a source of {} bits cannot have been checked exhaustively", result.from.bits());
+  }
+}
+
+Result read_result(const Stored& json);
+
+ShardInfo read_shard(const Stored& json) {
+  const Shard shard{count_in(json.at("index")), count_in(json.at("count"))};
+  if (shard.index < 1 || shard.index > shard.count || shard.count > kMaxShards) {
+    throw Error("there is no shard {}/{}", shard.index, shard.count);
+  }
+  return {shard, kCoverageNames.parse(text_in(json.at("of"))), json.at("sources"),
+          each_in(json.at("by_rule"), read_result)};
 }
 
 Result read_result(const Stored& json) {
@@ -76,57 +175,69 @@ Result read_result(const Stored& json) {
   result.id = json.at("id");
   result.subject = json.at("subject");
   result.version = json.value("version", "");
-  result.device_name = json.value("device_name", "");
-  result.message = json.value("message", "");
-  result.from = parse_format(json.at("from").get<std::string>());
-  result.to = parse_format(json.at("to").get<std::string>());
+  result.code = json.at("code");
+  result.note = json.value("note", "");
+  result.from = parse_format(text_in(json.at("from")));
+  result.to = parse_format(text_in(json.at("to")));
   result.rule = read_rule(json, result.from, result.to);
+  result.rule_inferred = json.at("rule_inferred");
   result.domain = json.value("domain", "");
-  result.verdict = kVerdictNames.parse(json.at("verdict").get<std::string>());
-  result.coverage = kCoverageNames.parse(json.at("coverage").get<std::string>());
-  if (result.coverage == Coverage::kExhaustive && result.from.bits() > kF32.bits()) {
-    throw Error("a source of {} bits cannot have been checked exhaustively", result.from.bits());
+  parse_domain_or_whole(result.domain, result.from);
+  result.device = kDeviceNames.parse(text_in(json.at("device")));
+  result.device_name = json.value("device_name", "");
+  result.verdict = kVerdictNames.parse(text_in(json.at("verdict")));
+  result.coverage = kCoverageNames.parse(text_in(json.at("coverage")));
+  result.message = json.value("message", "");
+  if (json.contains("directed_version")) result.directed_version = json["directed_version"];
+  if (json.contains("shard")) result.shard = read_shard(json["shard"]);
+  result.builds = each_in(json.at("builds"), [](const Stored& build) {
+    return BuildInfo{build.at("name"), build.at("compiler"), build.at("compiler_version"),
+                     build.at("flags"), build.value("unavailable", "")};
+  });
+  result.passes = each_in(json.at("passes"), [](const Stored& pass) {
+    return PassInfo{pass.at("name"), pass.at("build"), count_in(pass.at("inputs")),
+                    count_in(pass.at("new_mismatches"))};
+  });
+  result.tally = read_tally(json, result.to);
+  result.knows_variation = json.contains("parts");
+  result.examples =
+      each_in(json.at("examples"), [&](const Stored& one) { return read_example(one, result); });
+  result.diagnosis =
+      each_in(json.at("diagnosis"), [&](const Stored& one) { return read_diagnosis(one, result); });
+  result.fits = each_in(json.value("fits", Stored::array()), text_in);
+  const Stored probes = json.value("probes", Stored::object());
+  for (const auto& [name, probe] : probes.items()) {
+    result.probes.push_back({kClassNames.parse(name),
+                             parse_pattern(text_in(probe.at("input")), result.from),
+                             read_got(probe.at("got"), probe.at("got_value"), result.to)});
   }
-  if (json.contains("directed_version")) result.directed_version = json.at("directed_version");
-  result.tally.digest = hex_in(fmt::format("0x{}", json.at("digest").get<std::string>()));
-  for (const Stored& pass : json.at("passes")) {
-    result.passes.push_back({pass.at("name"), pass.at("build"), count_in(pass.at("inputs")),
-                             count_in(pass.at("new_mismatches"))});
-  }
-  if (json.contains("trace")) result.trace = read_trace(json.at("trace"), result);
+  std::ranges::sort(result.probes, {}, &Probe::input_class);
+  require_consistent(result, json);
+  if (json.contains("trace")) result.trace = read_trace(json["trace"], result);
   return result;
 }
 
-// Without the library's own name for the error.
-std::string_view cause_of(const std::exception& error) {
-  const std::string_view text = error.what();
-  return text.starts_with("[json.") ? text.substr(text.find(' ') + 1) : text;
+LibraryInfo read_library(const Stored& json) {
+  return {json.at("name"),           json.at("title"),       json.at("found"),
+          json.value("version", ""), json.value("path", ""), json.value("get", "")};
 }
 
 }  // namespace
 
-std::vector<Result> read_results(std::string_view json_text) {
+Report read_report(std::string_view json_text) {
   std::string place = "it is not a castcheck report";
   try {
-    // The library copies and prints nested values by recursion.
-    const Stored report = Stored::parse(json_text, [](int depth, auto, const Stored&) {
-      if (depth > kMaxDepth) throw Error("it nests over {} levels deep", kMaxDepth);
-      return true;
-    });
-    if (report.at("schema") != kSchemaVersion) {
-      throw Error("its schema is {:.20}, and this castcheck reads schema {}",
-                  report.at("schema").dump(), kSchemaVersion);
-    }
-    if (!report.at("results").is_array()) throw Error("`results` is not a list");
-    std::vector<Result> results;
+    const Stored json = parse_stored(json_text);
+    require_schema(json, kSchemaVersion);
+    Report report{json.at("castcheck"), each_in(json.at("libraries"), read_library), {}};
     std::set<std::string> ids;
-    for (const Stored& result : report.at("results")) {
-      place = fmt::format("result {}", results.size() + 1);
-      results.push_back(read_result(result));
-      if (!ids.insert(results.back().id).second)
-        throw Error("'{}' is there twice", results.back().id);
+    for (const Stored& stored : list_in(json.at("results"))) {
+      place = fmt::format("result {}", report.results.size() + 1);
+      Result& result = report.results.emplace_back(read_result(stored));
+      if (!ids.insert(result.id).second) throw Error("'{}' is there twice", result.id);
+      result.seconds = json.at("seconds").value(result.id, 0.0);
     }
-    return results;
+    return report;
   } catch (const std::exception& error) {
     throw Error("{}: {:.300}", place, cause_of(error));
   }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "oracles/diagnosis/symptom.hpp"
+#include "oracles/diagnosis/finding.hpp"
 #include "oracles/domain.hpp"
 #include "oracles/extent.hpp"
 #include "oracles/named_rules.hpp"
@@ -19,9 +19,9 @@ enum class Verdict : std::uint8_t { kPass, kFail, kError, kSkipped };
 inline constexpr Names<Verdict, 4> kVerdictNames{"verdict", {"pass", "fail", "error", "skipped"}};
 
 // A cast that was cut short, never ran or was run on one input has only a sample.
-enum class Coverage : std::uint8_t { kExhaustive, kDirected, kSampled };
-inline constexpr Names<Coverage, 3> kCoverageNames{"coverage",
-                                                   {"exhaustive", "directed", "sampled"}};
+enum class Coverage : std::uint8_t { kExhaustive, kDirected, kSampled, kShard };
+inline constexpr Names<Coverage, 4> kCoverageNames{"coverage",
+                                                   {"exhaustive", "directed", "sampled", "shard"}};
 
 enum class Device : std::uint8_t { kCpu, kGpu };
 inline constexpr Names<Device, 2> kDeviceNames{"device", {"cpu", "gpu"}};
@@ -63,6 +63,9 @@ struct Diagnosis {
   std::vector<CountedRange> ranges;
   Example example;     // The worst.
   std::string replay;  // A shell command that shows it.
+  // A shard's report keeps these for the merge.
+  Symptoms symptoms;
+  Severity severity = 0;
 };
 
 // What the subject did with one typical input of a class.
@@ -70,6 +73,22 @@ struct Probe {
   InputClass input_class = InputClass::kNan;
   std::uint64_t input = 0;
   Output got;
+};
+
+// One of `count` equal shares of every cast's inputs.
+struct Shard {
+  std::uint64_t index = 1;  // From 1.
+  std::uint64_t count = 1;
+};
+inline constexpr std::uint64_t kMaxShards = 4096;
+inline constexpr std::size_t kMaxStoredRamps = 1024;
+
+struct Result;
+struct ShardInfo {
+  Shard shard;
+  Coverage whole = Coverage::kExhaustive;  // Of all shards together.
+  std::string sources;                     // A hash of the files that the subject was built from.
+  std::vector<Result> by_rule;             // Where the rule is still to be chosen, one for each.
 };
 
 struct Result {
@@ -93,11 +112,13 @@ struct Result {
   std::vector<BuildInfo> builds;
   std::vector<PassInfo> passes;
   Tally tally;
+  bool knows_variation = true;       // The first release did not keep it.
   std::vector<Diagnosis> diagnosis;  // Worst first.
   std::vector<std::string> fits;     // Options under which a failing cast would pass.
   std::vector<Probe> probes;
   std::vector<Example> examples;
   std::optional<std::vector<Ramp>> trace;  // In stored words.
+  std::optional<ShardInfo> shard;
   double seconds = 0;
 
   bool was_checked() const { return verdict <= Verdict::kFail; }
@@ -117,6 +138,7 @@ struct LibraryInfo {
 };
 
 struct Report {
+  std::string castcheck = CASTCHECK_VERSION;
   std::vector<LibraryInfo> libraries;
   std::vector<Result> results;
 };

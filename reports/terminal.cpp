@@ -57,15 +57,21 @@ std::string verdict_text(const Result& result) {
   return text;
 }
 
+// Each with its version.
+std::map<std::string, std::string> subjects_of(const Report& report) {
+  std::map<std::string, std::string> subjects;
+  for (const Result& result : report.results) subjects[result.subject] = result.version;
+  return subjects;
+}
+
 std::string library_table(const Report& report) {
   Rows rows{{"library", "version", "pass", "fail", "error", "skipped"}};
-  for (const LibraryInfo& library : report.libraries) {
-    if (!library.found) continue;
-    auto& row = rows.emplace_back(std::vector{library.name, library.version.substr(0, 36)});
+  for (const auto& [name, version] : subjects_of(report)) {
+    auto& row = rows.emplace_back(std::vector{name, short_version(version)});
     for (const Verdict verdict :
          {Verdict::kPass, Verdict::kFail, Verdict::kError, Verdict::kSkipped}) {
       row.push_back(std::to_string(std::ranges::count_if(report.results, [&](const Result& result) {
-        return result.subject == library.name && result.verdict == verdict;
+        return result.subject == row.front() && result.verdict == verdict;
       })));
     }
   }
@@ -127,6 +133,12 @@ std::string shortfalls(const Report& report) {
 std::string describe_result(const Result& result) {
   return printable(result.was_checked() ? verdict_text(result) + table("<<", fact_rows(result))
                                         : fmt::format("{}: {}", result.id, result.message));
+}
+
+std::string describe_causes(const Result& result) {
+  std::string text;
+  for (const Diagnosis& diagnosis : result.diagnosis) text += diagnosis_text(result, diagnosis);
+  return printable(text + table("<<", fact_rows(result)));
 }
 
 std::string describe_sweep(const Report& report) {

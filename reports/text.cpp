@@ -253,6 +253,17 @@ std::string reason_text(const Format& from, std::uint64_t input, const Format& t
   return is_zero && value.negative ? fmt::format("{}; {}", text, zero_sign_reason(to, rule)) : text;
 }
 
+std::string short_version(const std::string& version) {
+  for (const std::string& word : split(version, ' ')) {
+    if (word.find('.') != std::string::npos &&
+        word.find_first_not_of("0123456789.") == std::string::npos)
+      return word;
+  }
+  return version.substr(0, 24);
+}
+
+std::string digest_text(std::uint64_t digest) { return fmt::format("{:016x}", digest); }
+
 std::string shell_text(const std::vector<std::string>& words) {
   std::vector<std::string> quoted;
   std::ranges::transform(words, std::back_inserter(quoted), shell_word);
@@ -260,7 +271,10 @@ std::string shell_text(const std::vector<std::string>& words) {
 }
 
 std::string coverage_text(const Result& result) {
-  return fmt::format("{}{}{}", kCoverageNames[result.coverage],
+  const std::string which =
+      result.shard ? fmt::format(" {}/{}", result.shard->shard.index, result.shard->shard.count)
+                   : "";
+  return fmt::format("{}{}{}{}", kCoverageNames[result.coverage], which,
                      result.domain.empty() ? "" : ", in the domain ", result.domain);
 }
 

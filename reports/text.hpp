@@ -41,6 +41,10 @@ std::string show_rule(const NamedRule& rule);
 std::string reason_text(const Format& from, std::uint64_t input, const Format& to,
                         const Rule& rule);
 
+// The number alone, out of a compiler's line.
+std::string short_version(const std::string& version);
+std::string digest_text(std::uint64_t digest);
+
 // Words as a POSIX shell must be given them, on one line.
 std::string shell_text(const std::vector<std::string>& words);
 

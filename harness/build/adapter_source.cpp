@@ -1,7 +1,13 @@
 #include "harness/build/adapter_source.hpp"
 
+#include <regex>
+
+#include "harness/build/flags.hpp"
+
 namespace castcheck {
 namespace {
+
+constexpr std::size_t kMaxSymbol = 4096;
 
 // Headers often count on these, as a program has them by then. c10 uses std::bit_cast only if <bit>
 // came first, and without it g++ 12 does not vectorise its e4m3fn.
@@ -85,6 +91,9 @@ std::string adapter_source(std::span<const Cast* const> casts) {
     text += fmt::format("#include \"{}\"\n", source.file.string());
   }
   text += kPrelude;
+  if (!source.declarations.empty()) {
+    text += fmt::format("#line 1 \"--symbol\"\nCASTCHECK_LINKAGE {};\n", source.declarations);
+  }
   for (std::size_t index = 0; index < casts.size(); ++index) {
     const Cast& cast = *casts[index];
     // Only on demand: it declares names such as `index` that a subject may have taken.
@@ -95,6 +104,28 @@ std::string adapter_source(std::span<const Cast* const> casts) {
                         cast_source(cast, index));
   }
   return text;
+}
+
+void call_symbol(Cast& cast, const std::string& symbol) {
+  std::smatch match;
+  if (symbol.size() > kMaxSymbol ||
+      !std::regex_match(symbol, match,
+                        std::regex(R"(([^(]*[\s*&])?([A-Za-z_]\w*)\s*(\([^]*\)[\s;]*)?)")) ||
+      match[1].matched != match[3].matched) {
+    throw Error("'{:.100}' is neither a function's name nor its declaration", symbol);
+  }
+  const std::string name = match[2];
+  const std::string input = element_type(cast.from);
+  const std::string output = element_type(cast.to);
+  cast.source.declarations =
+      cast.is_array ? fmt::format("void {}(const {}*, {}*, size_t)", name, input, output)
+                    : fmt::format("{} {}({})", output, name, input);
+  if (match[3].matched) cast.source.declarations = symbol;
+  if (cast.code.empty()) cast.code = name + "(x)";
+  // A built library is linked, not included.
+  if (is_library(cast.source.file.string())) {
+    cast.source.flags.push_back(std::exchange(cast.source.file, {}).string());
+  }
 }
 
 std::string entry_symbol(std::size_t index) { return prefix(index) + "entry"; }

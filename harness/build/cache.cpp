@@ -126,7 +126,11 @@ class Entry {
       for (const auto& [path, hash] : record.at("hashes").items()) {
         if (hash != hash_text(read_file(path))) return std::nullopt;
       }
-      return open(record.at("compiler_version"), record.at("error"));
+      Built built = open(record.at("compiler_version"), record.at("error"));
+      for (const auto& [path, text] : record.at("stamps").items()) {
+        if (!is_own(path)) built.paths.push_back(path);
+      }
+      return built;
     } catch (const Json::exception&) {
       return std::nullopt;  // A damaged record.
     }
@@ -140,12 +144,15 @@ class Entry {
         compile(banner.find("Free Software Foundation") != std::string::npos);
 
     Built built = open(version_line(banner), succeeded ? "" : first_error(log));
-    const auto paths = deciding_paths(log);
+    std::set<std::string> paths = deciding_paths(log);
+    paths.merge(named_files(recipe_));
+    std::erase_if(paths, [&](const std::string& path) { return is_own(path); });
+    built.paths.assign(paths.begin(), paths.end());
     // Without its list of files, or after trouble such as a full disk, a build must be tried again.
     static const std::regex kSourceFault(R"(:\d+:\d+: error: |undefined reference)");
     const bool lists_files = paths.contains(data_folder() / "include/harness/adapter/abi.h");
     if (lists_files && (succeeded || std::regex_search(built.error, kSourceFault))) {
-      remember(built, paths, started);
+      remember(built, started);
     }
     return built;
   }
@@ -179,6 +186,7 @@ class Entry {
     return all;
   }
 
+  bool is_own(const std::string& path) const { return path.starts_with(folder_.string()); }
   fs::path record_path() const { return folder_ / "record.cbor"; }
   fs::path library_path() const { return folder_ / "adapter.so"; }
 
@@ -188,12 +196,10 @@ class Entry {
     return {std::move(library), std::move(version), std::move(error)};
   }
 
-  void remember(const Built& built, std::set<std::string> paths, Time started) const {
-    paths.merge(named_files(recipe_));
+  void remember(const Built& built, Time started) const {
     Json stamps{{library_path().string(), stamp(library_path()).text}};
     Json hashes = Json::object();
-    for (const std::string& path : paths) {
-      if (path.starts_with(folder_.string())) continue;
+    for (const std::string& path : built.paths) {
       const Stamp now = stamp(path);
       if (now.changed > started) return;  // The compiler may have read the file as it was before.
       if (now.changed > started - kCoarsestTimestamp) hashes[path] = hash_text(read_file(path));
@@ -224,6 +230,15 @@ void* Built::load(const std::string& symbol) const {
       dlopen(fmt::format("/proc/self/fd/{}", library->number()).c_str(), RTLD_NOW | RTLD_DEEPBIND);
   if (handle == nullptr) throw Error("cannot load the built subject: {}", dlerror());
   return dlsym(handle, symbol.c_str());
+}
+
+std::string Built::sources_hash() const {
+  std::set<std::string> hashes;
+  for (const std::string& path : paths) {
+    std::error_code ignored;
+    if (fs::is_regular_file(path, ignored)) hashes.insert(hash_text(read_file(path)));
+  }
+  return hash_text(fmt::format("{}", fmt::join(hashes, "")));
 }
 
 Built build(const Recipe& recipe) {

@@ -23,7 +23,12 @@ struct Built {
   // Held open, so that it stays what was built even if another run replaces it. Null on failure.
   std::shared_ptr<const FileDescriptor> library;
   std::string compiler_version;
-  std::string error;  // The compiler's first.
+  std::string error;               // The compiler's first.
+  std::vector<std::string> paths;  // All that decided the build, as far as that is known.
+
+  // Of the content of the files among those, so the same on any machine with the same sources and
+  // toolchain.
+  std::string sources_hash() const;
 
   // Loads the library into this process, for good. Null if it lacks the symbol.
   void* load(const std::string& symbol) const;

@@ -27,6 +27,11 @@ bool is_input(const std::string& flag) {
   return !flag.starts_with('-') && std::regex_search(flag, kExtension);
 }
 
+bool is_library(const std::string& path) {
+  static const std::regex kExtension(R"(\.(o|a|so(\.\d+)*)$)");
+  return std::regex_search(path, kExtension);
+}
+
 Flags adapter_flags(const Flags& flags) {
   static const Flags kAlone{
       "-c",       "-static",  "-static-pie",     "-pie", "-no-pie", "-fpie", "-fPIE",

@@ -18,6 +18,7 @@ Flags values_of(const Flags& flags, std::string_view option);
 
 // A source file, an object or a library.
 bool is_input(const std::string& flag);
+bool is_library(const std::string& path);  // Or an object file.
 
 // Without those that cannot change a result but would break an adapter's build: the kind of file to
 // make, warnings as errors, and the language, which the caller sets.

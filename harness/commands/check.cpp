@@ -1,3 +1,6 @@
+#include "harness/build/adapter_source.hpp"
+#include "harness/build/compile_commands.hpp"
+#include "harness/build/flags.hpp"
 #include "harness/commands/deliver.hpp"
 #include "harness/commands/select.hpp"
 #include "oracles/numbers.hpp"
@@ -11,7 +14,7 @@ Cast users_cast(const Arguments& arguments) {
   Cast cast;
   cast.is_array = arguments.array.has_value();
   cast.code = arguments.expr.value_or(arguments.array.value_or(""));
-  if (cast.code.empty()) {
+  if (cast.code.empty() && !arguments.symbol) {
     throw Error(
         "say what to check, with --expr 'f(x)' or --array 'f(in, out, n)', or name a library's "
         "cast, such as c10/f32-bf16");
@@ -22,7 +25,7 @@ Cast users_cast(const Arguments& arguments) {
   cast.to = parse_format(*arguments.to);
   cast.source.device = kDeviceNames.parse(arguments.device.value_or("cpu"));
   cast.source.flags = cast.command_flags = arguments.flags;
-  cast.command = check_words(arguments);
+  cast.command = command_words(arguments, "check");
   if (arguments.file) {
     const std::string& file = *arguments.file;
     if (!fs::exists(file)) throw Error("no such file: '{}'", file);
@@ -30,22 +33,31 @@ Cast users_cast(const Arguments& arguments) {
     cast.source.file = fs::absolute(file);
     cast.command.push_back(file.starts_with('-') ? "./" + file : file);
   }
+  cast.subject = arguments.name.value_or(default_name(cast.source.file));
+  if (arguments.symbol) {
+    call_symbol(cast, *arguments.symbol);
+    cast.command.insert(cast.command.end(), {"--symbol", *arguments.symbol});
+  } else if (is_library(cast.source.file.string())) {
+    throw Error("name the function of '{}' to check, with --symbol", *arguments.file);
+  }
+  if (arguments.build) {
+    cast.build_folder = *arguments.build;
+    build_as_project({&cast, 1});
+  }
   cast.command.insert(cast.command.end(), {cast.is_array ? "--array" : "--expr", cast.code,
                                            "--from", name_of(cast.from), "--to", name_of(cast.to)});
   if (cast.source.device == Device::kGpu)
     cast.command.insert(cast.command.end(), {"--device", "gpu"});
-  cast.subject =
-      arguments.name.value_or(arguments.file ? cast.source.file.stem().string() : "expr");
   return cast;
 }
 
 // With no code, the first argument may name a cast in place of a file.
 std::optional<Reference> reference_in(const Arguments& arguments) {
-  if (arguments.expr || arguments.array || !arguments.file) return std::nullopt;
+  if (arguments.expr || arguments.array || arguments.symbol || !arguments.file) return std::nullopt;
   const Reference reference = parse_reference(*arguments.file);
   const bool is_id = reference.file.empty() && reference.id.find('/') != std::string::npos &&
                      !fs::path(reference.id).has_extension();
-  if (!is_id && !lower_case(reference.file).ends_with(".toml")) return std::nullopt;
+  if (!is_id && !is_manifest(reference.file)) return std::nullopt;
   if (arguments.from || arguments.to || arguments.device || arguments.name) {
     throw Error("a cast's id already gives its formats, its device and its name");
   }
@@ -76,8 +88,8 @@ ExitStatus check_command(const Arguments& arguments) {
   const std::optional<Reference> reference = reference_in(arguments);
   Cast cast = reference ? find_cast(*reference, arguments) : users_cast(arguments);
   declare(cast, arguments);
-  require_json_writable(arguments, {cast.source.file, reference ? reference->file : ""});
-  const Report report{.libraries = {}, .results = run_casts({&cast, 1}, arguments.run)};
+  require_outputs(arguments, {cast.source.file, reference ? reference->file : ""});
+  const Report report{.libraries = {}, .results = run_casts({cast}, arguments.run)};
   const Result& result = report.results.front();
   // A subject that no longer builds gets a report too, in place of its earlier pass.
   deliver(

@@ -22,16 +22,30 @@ struct Arguments {
   Declaration declaration;
   std::optional<std::string> domain;
 
+  std::optional<std::string> build;  // A folder with compile_commands.json.
+
   // check
+
   std::optional<std::string> file;  // Or a cast's id.
   std::optional<std::string> name;
   std::optional<std::string> expr;
   std::optional<std::string> array;
+  std::optional<std::string> symbol;
   std::optional<std::string> input;  // Also explain's.
 
-  // sweep
+  // sweep, explain
   std::vector<std::string> libraries;
-  std::string out = "castcheck-report";
+  std::optional<std::string> out;  // Also merge's.
+
+  // gate, init
+  std::string config = "castcheck.toml";
+  std::optional<std::string> baseline;
+  bool update = false;
+  std::optional<std::string> record;
+  std::optional<std::string> junit;
+  std::optional<std::string> markdown;
+  bool github = false;
+  std::vector<std::string> reports;  // Also merge's.
 
   // diff
   std::string a;
@@ -43,6 +57,9 @@ ExitStatus check_command(const Arguments& arguments);
 ExitStatus sweep_command(const Arguments& arguments);
 ExitStatus explain_command(const Arguments& arguments);
 ExitStatus diff_command(const Arguments& arguments);
+ExitStatus gate_command(const Arguments& arguments);
+ExitStatus init_command(const Arguments& arguments);
+ExitStatus merge_command(const Arguments& arguments);
 ExitStatus list_command(const Arguments& arguments);
 
 }  // namespace castcheck

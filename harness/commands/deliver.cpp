@@ -1,8 +1,12 @@
 #include "harness/commands/deliver.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "harness/system/process.hpp"
+#include "reports/html/page.hpp"
+#include "reports/json.hpp"
+#include "reports/terminal.hpp"
 
 namespace castcheck {
 
@@ -12,15 +16,43 @@ void print(const std::string& text) {
   }
 }
 
-void require_json_writable(const Arguments& arguments, const std::vector<fs::path>& inputs) {
-  if (!arguments.json || arguments.json == "-") return;
-  for (const fs::path& input : inputs) {
-    std::error_code ignored;
-    if (fs::equivalent(*arguments.json, input, ignored)) {
-      throw Error("--json would overwrite the input '{}'", *arguments.json);
+void require_outputs(const Arguments& arguments, const std::vector<fs::path>& inputs,
+                     std::vector<fs::path> outputs) {
+  if (arguments.json && arguments.json != "-") outputs.emplace_back(*arguments.json);
+  const auto are_one = [](const fs::path& a, const fs::path& b) {
+    std::error_code error;
+    if (a.empty() || b.empty() || (fs::exists(a, error) && !fs::is_regular_file(a, error)))
+      return false;
+    return fs::equivalent(a, b, error) ||
+           fs::weakly_canonical(fs::absolute(a)) == fs::weakly_canonical(fs::absolute(b));
+  };
+  for (auto output = outputs.begin(); output != outputs.end(); ++output) {
+    const auto is_same = [&](const fs::path& other) { return are_one(*output, other); };
+    if (std::ranges::any_of(inputs, is_same))
+      throw Error("writing '{}' would overwrite an input", output->string());
+    // A sweep may be told to put its JSON where it goes anyway.
+    const auto twin = std::find_if(outputs.begin(), output, is_same);
+    if (twin != output && twin->filename() != "report.json") {
+      throw Error("writing '{}' would overwrite another output", output->string());
     }
+    require_writable(*output);
   }
-  require_writable(*arguments.json);
+}
+
+std::string ReportFolder::write(const Report& report) const {
+  throw_if_interrupted();
+  write_file(json, to_json(report));
+  if (report.results.front().shard) {
+    fs::remove(page);  // It would show another run.
+    return fmt::format("Report of this shard, for `castcheck merge`: {}\n", json.string());
+  }
+  write_file(page, to_html(report));
+  return fmt::format("Reports: {} and {}\n", page.string(), json.string());
+}
+
+void require_checked(const Report& report) {
+  const auto broken = std::ranges::find(report.results, Verdict::kError, &Result::verdict);
+  if (broken != report.results.end()) throw Error("could not check {}", describe_result(*broken));
 }
 
 void deliver(const Arguments& arguments, const std::function<std::string()>& json,

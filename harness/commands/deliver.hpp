@@ -11,8 +11,24 @@ namespace castcheck {
 
 void print(const std::string& text);
 
-// Throws now if --json cannot be written, or names one of the command's own inputs.
-void require_json_writable(const Arguments& arguments, const std::vector<fs::path>& inputs = {});
+// Throws now if --json or another output cannot be written, or would replace an input or another
+// output.
+void require_outputs(const Arguments& arguments, const std::vector<fs::path>& inputs,
+                     std::vector<fs::path> outputs = {});
+
+// The folder of a sweep or a merge.
+struct ReportFolder {
+  fs::path json;
+  fs::path page;
+
+  explicit ReportFolder(const fs::path& folder)
+      : json(folder / "report.json"), page(folder / "report.html") {}
+  // Returns a line that says what was written. A shard gets no page.
+  std::string write(const Report& report) const;
+};
+
+// Throws for the first result that is an error.
+void require_checked(const Report& report);
 
 // With `--json -`, standard output gets the JSON and nothing else.
 void deliver(const Arguments& arguments, const std::function<std::string()>& json,

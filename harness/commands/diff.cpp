@@ -4,14 +4,11 @@
 #include "harness/commands/deliver.hpp"
 #include "harness/commands/select.hpp"
 #include "harness/compare.hpp"
-#include "reports/read_report.hpp"
 
 namespace castcheck {
 namespace {
 
 using Outcome = Comparison::Outcome;
-
-constexpr std::uintmax_t kMaxReportBytes = 1 << 28;
 
 // One argument: a cast to check now, or results that were saved.
 struct Operand {
@@ -22,14 +19,7 @@ struct Operand {
 
 std::vector<Result> read_saved(const Reference& reference) {
   const auto& [file, id] = reference;
-  if (!fs::is_regular_file(file)) throw Error("no such file: '{}'", file);
-  if (fs::file_size(file) > kMaxReportBytes) throw Error("'{}' is over 256 MiB", file);
-  std::vector<Result> results;
-  try {
-    results = read_results(read_file(file));
-  } catch (const Error& error) {
-    throw Error("cannot read '{}': {}", file, error.what());
-  }
+  std::vector<Result> results = load_report(file).results;
   if (!id.empty())
     std::erase_if(results, [&](const Result& result) { return result.id != reference.id; });
   if (results.empty())
@@ -37,18 +27,22 @@ std::vector<Result> read_saved(const Reference& reference) {
   return results;
 }
 
+std::string narrowed(const std::string& domain, const std::string& further) {
+  return domain.empty() ? further : fmt::format("{},{}", domain, further);
+}
+
 Operand open_operand(const std::string& text, const Arguments& arguments) {
-  // The folder that a sweep wrote stands for its report.
-  const fs::path in_folder = fs::path(text) / "report.json";
+  Operand operand{parse_reference(text), {}, {}};
   std::error_code ignored;
-  Operand operand{
-      parse_reference(fs::exists(in_folder, ignored) ? in_folder.string() : text), {}, {}};
   const auto& [file, id] = operand.reference;
   if (file.empty() && (id.find('/') == std::string::npos || fs::is_directory(id, ignored))) {
     throw Error("'{}' is neither a report nor a cast's id, such as c10/f32-bf16", text);
   }
-  if (file.empty() || lower_case(file).ends_with(".toml")) {
+  if (file.empty() || is_manifest(file)) {
     operand.cast = find_cast(operand.reference, arguments);
+    if (arguments.domain)
+      operand.cast->declare(operand.cast->declaration,
+                            narrowed(operand.cast->domain_text, *arguments.domain));
   } else {
     operand.results = read_saved(operand.reference);
   }
@@ -105,9 +99,9 @@ std::vector<Comparison> compare_all(const Operand& a, const Operand& b,
 
 ExitStatus diff_command(const Arguments& arguments) {
   std::array operands{open_operand(arguments.a, arguments), open_operand(arguments.b, arguments)};
-  require_json_writable(arguments, {operands[0].reference.file, operands[1].reference.file});
+  require_outputs(arguments, {operands[0].reference.file, operands[1].reference.file});
   for (Operand& operand : operands) {
-    if (operand.cast) operand.results = run_casts({&*operand.cast, 1}, arguments.run);
+    if (operand.cast) operand.results = run_casts({*operand.cast}, arguments.run);
   }
   const std::vector<Comparison> comparisons = compare_all(operands[0], operands[1], arguments);
   const auto first = [&](Outcome outcome) {

@@ -76,7 +76,7 @@ ExitStatus explain_command(const Arguments& arguments) {
   explanation.to = parse_format(arguments.to.value_or(""));
   explanation.input = parse_input(explanation.typed, explanation.from);
   add_rules(explanation, arguments.declaration);
-  require_json_writable(arguments, {arguments.libraries.begin(), arguments.libraries.end()});
+  require_outputs(arguments, {arguments.libraries.begin(), arguments.libraries.end()});
   explanation.answers =
       ask_all(installed_casts(arguments, explanation), explanation.input.code, arguments.run);
   deliver(arguments, [&] { return to_json(explanation); }, describe(explanation));

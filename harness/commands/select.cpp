@@ -2,16 +2,46 @@
 
 #include <algorithm>
 
+#include "harness/build/compile_commands.hpp"
+#include "reports/read_report.hpp"
+
 namespace castcheck {
 namespace {
 
 constexpr std::size_t kSuggestions = 8;
+constexpr std::uintmax_t kMaxReportBytes = 1 << 28;
 
 std::size_t shared_start(std::string_view a, std::string_view b) {
   return std::ranges::mismatch(a, b).in1 - a.begin();
 }
 
+Library find(const Manifest& manifest, const std::vector<std::string>& flags, bool required) {
+  Library library = find_library(manifest, flags);
+  if (!library.info.found && required) {
+    throw Error(
+        "{} was not found. To get it: {}\n  To point to a copy, add its prefix or include folder "
+        "to "
+        "CASTCHECK_PATH.",
+        manifest.name, library.info.get);
+  }
+  return library;
+}
+
+// Gives each cast its project's build, and the command that checks it.
+void complete(std::vector<Cast>& casts, const Arguments& arguments, const fs::path& manifest) {
+  build_as_project(casts);
+  const std::vector<std::string> start = command_words(arguments, "check");
+  for (Cast& cast : casts) {
+    cast.command = start;
+    cast.command.push_back(manifest.empty() ? cast.id()
+                                            : fmt::format("{}:{}", manifest.string(), cast.id()));
+    cast.command_flags = arguments.flags;
+  }
+}
+
 }  // namespace
+
+bool is_manifest(const std::string& path) { return lower_case(path).ends_with(".toml"); }
 
 // An id can hold a colon too, in a custom format.
 Reference parse_reference(const std::string& text) {
@@ -19,27 +49,24 @@ Reference parse_reference(const std::string& text) {
     const std::string file = text.substr(0, colon);
     std::error_code ignored;
     const fs::file_status status = fs::status(file, ignored);
-    if ((fs::exists(status) && !fs::is_directory(status)) || lower_case(file).ends_with(".toml") ||
+    const std::string id = colon == std::string::npos ? "" : text.substr(colon + 1);
+    // The folder that a sweep wrote stands for its report.
+    if (const fs::path report = fs::path(file) / "report.json";
+        !file.empty() && fs::exists(report, ignored))
+      return {report, id};
+    if ((fs::exists(status) && !fs::is_directory(status)) || is_manifest(file) ||
         lower_case(file).ends_with(".json")) {
-      return {file, colon == std::string::npos ? "" : text.substr(colon + 1)};
+      return {file, id};
     }
     if (colon == std::string::npos) return {"", text};
   }
 }
 
 std::vector<Manifest> select_manifests(const std::vector<std::string>& names) {
-  std::vector<Manifest> known = known_manifests();
-  if (names.empty()) return known;
+  if (names.empty()) return known_manifests();
   std::vector<Manifest> selected;
   for (const std::string& name : names) {
-    const auto match = std::ranges::find(known, lower_case(name), &Manifest::name);
-    if (match == known.end() && !lower_case(name).ends_with(".toml")) {
-      std::vector<std::string> choices;
-      std::ranges::transform(known, std::back_inserter(choices), &Manifest::name);
-      throw Error("unknown library '{}'; choose from {}, or give the path of a .toml manifest",
-                  name, fmt::join(choices, ", "));
-    }
-    Manifest manifest = match == known.end() ? read_manifest(name) : *match;
+    Manifest manifest = is_manifest(name) ? read_manifest(name) : known_manifest(name);
     if (std::ranges::count(selected, manifest.name, &Manifest::name) != 0) {
       throw Error("the library '{}' is named twice", manifest.name);
     }
@@ -61,52 +88,98 @@ void keep_selected(std::vector<Cast>& casts, const Arguments& arguments) {
 }
 
 Library load_library(const Manifest& manifest, const Arguments& arguments, bool required) {
-  Library library = find_library(manifest, arguments.flags);
-  if (!library.info.found && required) {
-    throw Error(
-        "{} was not found. To get it: {}\n  To point to a copy, add its prefix or include folder "
-        "to "
-        "CASTCHECK_PATH.",
-        manifest.name, library.info.get);
-  }
+  Library library = find(manifest, arguments.flags, required);
   const bool is_known = manifest.path.parent_path() == data_folder() / "subjects";
-  const std::vector<std::string> start = check_words(arguments);
-  for (Cast& cast : library.casts) {
-    cast.command = start;
-    cast.command.push_back(is_known ? cast.id()
-                                    : fmt::format("{}:{}", manifest.path.string(), cast.id()));
-    cast.command_flags = arguments.flags;
-  }
+  complete(library.casts, arguments, is_known ? "" : manifest.path);
   return library;
 }
 
-Cast find_cast(const Reference& reference, const Arguments& arguments) {
-  const auto& [file, id] = reference;
-  Manifest manifest = select_manifests({file.empty() ? id.substr(0, id.find('/')) : file}).front();
-  const auto match = std::ranges::find_if(manifest.casts, [&](const Cast& cast) {
-    return id.empty() ? manifest.casts.size() == 1 : lower_case(cast.id()) == lower_case(id);
-  });
-  if (match == manifest.casts.end()) {
-    std::vector<std::string> ids;
-    std::ranges::transform(manifest.casts, std::back_inserter(ids), &Cast::id);
-    std::ranges::stable_sort(ids, std::greater{},
-                             [&](auto& one) { return shared_start(one, reference.id); });
-    ids.resize(std::min(ids.size(), kSuggestions));
-    throw Error("{} has no cast '{}'; it has {}{}", manifest.name, id, fmt::join(ids, ", "),
-                manifest.casts.size() > ids.size() ? " and more" : "");
+Project load_project(const Manifest& manifest, const Arguments& arguments) {
+  Project project{{}, manifest.casts};
+  if (!(manifest.header + manifest.program).empty()) {
+    project.casts = find(manifest, arguments.flags, /*required=*/true).casts;
+  } else {
+    for (Cast& cast : project.casts)
+      std::ranges::copy(arguments.flags, std::back_inserter(cast.source.flags));
   }
-  manifest.casts = {*match};
-  return load_library(manifest, arguments, /*required=*/true).casts.front();
+  for (Cast& cast : project.casts) {
+    if (arguments.build && !cast.source.file.empty()) cast.build_folder = *arguments.build;
+  }
+  for (const Manifest& borrowed : manifest.borrowed) {
+    std::vector<std::string> flags = borrowed.flags;
+    std::ranges::copy(arguments.flags, std::back_inserter(flags));
+    const Library library = find(borrowed, flags, /*required=*/true);
+    if (std::ranges::count(project.libraries, library.info.name, &LibraryInfo::name) == 0)
+      project.libraries.push_back(library.info);
+    std::ranges::copy(library.casts, std::back_inserter(project.casts));
+  }
+  complete(project.casts, arguments, manifest.path);
+  return project;
 }
 
-std::vector<std::string> check_words(const Arguments& arguments) {
+// A library's ids start with its name. Any other id must be one that `gate` gives.
+Cast find_cast(const Reference& reference, const Arguments& arguments) {
+  const auto& [file, id] = reference;
+  const fs::path stem = fs::path(file).stem();
+  const bool is_project =
+      !file.empty() && (stem == "castcheck" || !id.empty()) && !id.starts_with(stem.string() + '/');
+  Manifest manifest = file.empty()
+                          ? known_manifest(id.substr(0, id.find('/')))
+                          : read_manifest(file, is_project ? Naming::kProject : Naming::kLibrary);
+  std::vector<std::string> ids;
+  const std::size_t all = manifest.casts.size() + manifest.borrowed.size();
+  std::size_t kept = 0;
+  const auto keep_match = [&](Manifest& one) {
+    std::erase_if(one.casts, [&](const Cast& cast) {
+      ids.push_back(cast.id());
+      return id.empty() ? all != 1 : lower_case(cast.id()) != lower_case(id);
+    });
+    kept += one.casts.size();
+    return one.casts.empty();
+  };
+  keep_match(manifest);
+  for (Manifest& borrowed : manifest.borrowed) keep_match(borrowed);
+  std::erase_if(manifest.borrowed, [](const Manifest& one) { return one.casts.empty(); });
+  if (kept != 1) {
+    std::ranges::stable_sort(ids, std::greater{},
+                             [&](auto& one) { return shared_start(one, reference.id); });
+    const char* more = ids.size() > kSuggestions ? " and more" : "";
+    ids.resize(std::min(ids.size(), kSuggestions));
+    throw Error("{} has no cast '{}'; it has {}{}", manifest.name, id, fmt::join(ids, ", "), more);
+  }
+  return is_project ? load_project(manifest, arguments).casts.front()
+                    : load_library(manifest, arguments, /*required=*/true).casts.front();
+}
+
+Report load_report(const std::string& file) {
+  if (!fs::is_regular_file(file)) throw Error("no such file: '{}'", file);
+  if (fs::file_size(file) > kMaxReportBytes) throw Error("'{}' is over 256 MiB", file);
+  try {
+    return read_report(read_file(file));
+  } catch (const Error& error) {
+    throw Error("cannot read '{}': {}", file, error.what());
+  }
+}
+
+std::vector<NamedReport> load_reports(const std::vector<std::string>& files) {
+  std::vector<NamedReport> reports;
+  for (const std::string& file : files) {
+    const std::string path =
+        fs::is_directory(file) ? (fs::path(file) / "report.json").string() : file;
+    reports.push_back({path, load_report(path)});
+  }
+  return reports;
+}
+
+std::vector<std::string> command_words(const Arguments& arguments, const char* command) {
   std::vector<std::string> words;
   for (const char* variable : {"CXX", "CASTCHECK_PATH"}) {
     const std::string value = environment(variable);
     if (!value.empty()) words.push_back(fmt::format("{}={}", variable, value));
   }
   if (!words.empty()) words.insert(words.begin(), "env");
-  words.insert(words.end(), {arguments.program, "check"});
+  words.insert(words.end(), {arguments.program, command});
+  if (arguments.build) words.insert(words.end(), {"-p", *arguments.build});
   return words;
 }
 

@@ -3,15 +3,19 @@
 
 #include "harness/commands/commands.hpp"
 #include "harness/library.hpp"
+#include "harness/merge.hpp"
 
 namespace castcheck {
+
+bool is_manifest(const std::string& path);
 
 // FILE:ID, or either alone.
 struct Reference {
   std::string file;
   std::string id;
 };
-// The file is a manifest or a report: it exists, or has the extension of one.
+// The file is a manifest or a report: it exists, or has the extension of one. A sweep's folder
+// stands for its report.
 Reference parse_reference(const std::string& text);
 
 // A name is an installed manifest's, or the path of another. No name means all that are installed.
@@ -20,13 +24,22 @@ std::vector<Manifest> select_manifests(const std::vector<std::string>& names);
 // Its casts know the command that checks each. With `required`, throws if it is not installed.
 Library load_library(const Manifest& manifest, const Arguments& arguments, bool required);
 
+struct Project {
+  std::vector<LibraryInfo> libraries;  // That it takes casts from.
+  std::vector<Cast> casts;
+};
+Project load_project(const Manifest& manifest, const Arguments& arguments);
+
+Report load_report(const std::string& file);
+std::vector<NamedReport> load_reports(const std::vector<std::string>& files);
+
 // A cast of a known library, or of the reference's manifest.
 Cast find_cast(const Reference& reference, const Arguments& arguments);
 
 // Keeps the casts that --from, --to and --device allow.
 void keep_selected(std::vector<Cast>& casts, const Arguments& arguments);
 
-// The start of a command that checks something as this one would.
-std::vector<std::string> check_words(const Arguments& arguments);
+// The start of a command that builds subjects as this one does.
+std::vector<std::string> command_words(const Arguments& arguments, const char* command);
 
 }  // namespace castcheck

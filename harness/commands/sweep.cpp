@@ -2,24 +2,11 @@
 
 #include "harness/commands/deliver.hpp"
 #include "harness/commands/select.hpp"
-#include "harness/system/process.hpp"
-#include "reports/html/page.hpp"
+
 #include "reports/json.hpp"
 #include "reports/terminal.hpp"
 
 namespace castcheck {
-namespace {
-
-void require_json_apart(const Arguments& arguments, const fs::path& page_path) {
-  if (!arguments.json || arguments.json == "-") return;
-  std::error_code error;
-  const fs::path json_path = fs::weakly_canonical(fs::absolute(*arguments.json), error);
-  if (!error && json_path == fs::weakly_canonical(fs::absolute(page_path), error)) {
-    throw Error("--json would overwrite the HTML report '{}'", page_path.string());
-  }
-}
-
-}  // namespace
 
 ExitStatus sweep_command(const Arguments& arguments) {
   Report report;
@@ -34,21 +21,13 @@ ExitStatus sweep_command(const Arguments& arguments) {
   keep_selected(casts, arguments);
   if (casts.empty()) throw Error("nothing is selected: no library that was found has such a cast");
 
-  const fs::path report_path = fs::path(arguments.out) / "report.json";
-  const fs::path page_path = fs::path(arguments.out) / "report.html";
-  require_writable(report_path);
-  require_writable(page_path);
-  require_json_writable(arguments, inputs);
-  require_json_apart(arguments, page_path);
+  const ReportFolder folder(arguments.out.value_or("castcheck-report"));
+  require_outputs(arguments, inputs, {folder.json, folder.page});
   report.results = run_casts(casts, arguments.run);
-  throw_if_interrupted();
-  const std::string json = to_json(report);
-  write_file(report_path, json);
-  write_file(page_path, to_html(report));
+  const std::string written = folder.write(report);
   deliver(
-      arguments, [&] { return std::string(json); },
-      fmt::format("{}\nReports: {} and {}\n", describe_sweep(report), page_path.string(),
-                  report_path.string()));
+      arguments, [&] { return to_json(report); },
+      fmt::format("{}\n{}", describe_sweep(report), written));
   if (std::ranges::none_of(report.results, &Result::was_checked)) {
     throw Error("no cast could be checked; {}", describe_result(report.results.front()));
   }

@@ -10,8 +10,6 @@
 namespace castcheck {
 namespace {
 
-constexpr std::size_t kMaxStoredRamps = 1024;
-
 // The share of the progress bar that the sorted pass takes.
 double sorted_share(Coverage coverage) { return coverage == Coverage::kExhaustive ? 0.99 : 0.5; }
 
@@ -32,11 +30,23 @@ class Check {
       return;
     }
     result_.directed_version = kDirectedVersion;
+    // The last build is the one that depends least on the CPU.
+    if (result_.shard) result_.shard->sources = subjects.back().adapter.built.sources_hash();
     try {
       const DirectedInputs directed(cast_.from, cast_.to, cast_.domain);
       const Recording recording(directed, subjects.front().layout);
       run_passes(subjects, recording);
-      conclude(subjects.front(), recording);
+      // A shard cannot tell which rule fits best, so it concludes by each.
+      const Result before = result_;
+      std::vector<Result> by_rule;
+      for (std::size_t rule = 0;
+           result_.shard && result_.rule_inferred && rule < cast_.rules.size(); ++rule) {
+        conclude(subjects.front(), recording, rule);
+        by_rule.push_back(std::exchange(result_, before));
+        by_rule.back().trace.reset();
+      }
+      conclude(subjects.front(), recording, best_rule());
+      if (result_.shard) result_.shard->by_rule = std::move(by_rule);
     } catch (const Breakdown& breakdown) {
       conclude(breakdown);
     }
@@ -69,30 +79,31 @@ class Check {
     return subjects;
   }
 
-  void begin_pass(const char* name, const Subject& subject, std::uint64_t inputs) {
+  void begin_pass(const char* name, const Subject& subject, std::uint64_t inputs = 0) {
     result_.passes.push_back({.name = name, .build = subject.adapter.info.name, .inputs = inputs});
   }
 
   void run_passes(const std::vector<Subject>& subjects, const Recording& recording) {
     const Subject& main = subjects.front();
-    const DirectedInputs& directed = recording.inputs;
+
     const double share = sorted_share(coverage_);
     WorkerPool pool = pool_;
     pool.on_progress = [&](double done) { pool_.on_progress(share * done); };
 
-    begin_pass("sorted", main,
-               coverage_ == Coverage::kExhaustive ? AllInputs(cast_.from, cast_.domain).size()
-                                                  : directed.size());
-    sorted_ = run_sorted_pass(main, coverage_, recording, pool);
+    begin_pass("sorted", main);
+    sorted_ = run_sorted_pass(main, coverage_, recording, cast_.shard, pool);
+    result_.passes.back().inputs = sorted_.tallies[0].inputs();
 
     pool.on_progress = [&](double) { pool_.on_progress(share); };
     const auto repeat = [&](const Subject& subject, Style style) {
       const bool singly = style == Style::kSingly;
-      begin_pass(singly ? "singly" : "shuffled", subject, directed.size());
+      begin_pass(singly ? "singly" : "shuffled", subject,
+                 sorted_.directed.end - sorted_.directed.begin);
       // An expression that is called singly is no longer inlined; an array call is merely short.
       const bool same_code = &subject == &main && (cast_.is_array || !singly);
-      later_.push_back({run_repeat_pass(subject, style, recording, pool),
-                        same_code ? Cause::kPosition : Cause::kEnvironment,
+      const Cause kind = same_code ? Cause::kPosition : Cause::kEnvironment;
+      later_.push_back({run_repeat_pass(subject, style, kind, recording, sorted_.directed, pool),
+                        kind,
                         fmt::format("is wrong only {}, in the {} build",
                                     singly ? "with one call per input"
                                            : "when shuffled, at odd lengths and offsets",
@@ -131,12 +142,12 @@ class Check {
             conversion_.classify(mismatch.input), pass};
   }
 
-  void conclude(const Subject& main, const Recording& recording) {
-    const std::size_t rule = best_rule();
+  void conclude(const Subject& main, const Recording& recording, std::size_t rule) {
     result_.rule = cast_.rules[rule];
     WorkerPool pool = pool_;
     pool.on_progress = nullptr;
-    SortedDiagnosis diagnosis = diagnose(main, coverage_, recording, sorted_, rule, pool);
+    const bool varied = std::ranges::any_of(later_, [](auto& pass) { return pass.found.varied; });
+    SortedDiagnosis diagnosis = diagnose(main, coverage_, recording, sorted_, rule, varied, pool);
     std::vector<Cause> in_sorted;
     std::ranges::transform(diagnosis.findings, std::back_inserter(in_sorted), &Finding::cause);
     for (std::size_t pass = 0; pass <= later_.size(); ++pass) {
@@ -159,13 +170,13 @@ class Check {
           coverage_ == Coverage::kExhaustive && std::ranges::count(in_sorted, finding.cause) != 0;
       add_diagnosis(finding, saw_all ? InputView::of(all) : InputView::of(recording.inputs));
     }
-    const bool varied = std::ranges::any_of(later_, [](auto& pass) { return pass.found.varied; });
+
     if (diagnosis.exact_fit && !varied && !cast_.is_replay) {
       result_.fits = options_for(claim(), *diagnosis.exact_fit);
     }
-    result_.probes = probe(claim(), recording.observed(cast_.to));
+    result_.probes = probe(claim(), recording.observed(cast_.to), sorted_.directed);
     if (sorted_.trace && sorted_.trace->size() <= kMaxStoredRamps) result_.trace = sorted_.trace;
-    result_.coverage = coverage_;
+    result_.coverage = result_.shard ? Coverage::kShard : coverage_;
     result_.verdict = result_.tally.mismatches() == 0 ? Verdict::kPass : Verdict::kFail;
   }
 
@@ -192,7 +203,8 @@ class Check {
     result_.diagnosis.push_back(
         {finding.cause, finding.tally.extent.count(), finding.text(),
          finding.tally.extent.ranges(cast_.from, checked), example(worst, pass),
-         replay_command(needs_company ? std::nullopt : std::optional(worst.input))});
+         replay_command(needs_company ? std::nullopt : std::optional(worst.input)),
+         finding.symptoms, finding.tally.severity});
   }
 
   // Without an input, the whole check runs again.
@@ -240,7 +252,7 @@ class Check {
 
 }  // namespace
 
-Result blank_result(const Cast& cast) {
+Result blank_result(const Cast& cast, Coverage coverage) {
   Result result;
   result.id = cast.id();
   result.subject = cast.subject;
@@ -253,6 +265,7 @@ Result blank_result(const Cast& cast) {
   result.rule_inferred = cast.rules.size() > 1;
   result.domain = cast.domain_text;
   result.device = cast.source.device;
+  if (cast.shard.count > 1) result.shard = ShardInfo{.shard = cast.shard, .whole = coverage};
   return result;
 }
 
@@ -265,7 +278,7 @@ Coverage coverage_for(const Cast& cast, bool directed_only) {
 Result check_cast(const Cast& cast, std::span<const Adapter> adapters, Coverage coverage,
                   const WorkerPool& pool) {
   const auto started = std::chrono::steady_clock::now();
-  Result result = blank_result(cast);
+  Result result = blank_result(cast, coverage);
   try {
     Check(cast, coverage, pool, result).run(adapters);
   } catch (const Error& error) {

@@ -9,7 +9,7 @@
 namespace castcheck {
 
 // A result that names the cast and has no findings yet.
-Result blank_result(const Cast& cast);
+Result blank_result(const Cast& cast, Coverage coverage);
 
 // Exhaustive is possible up to 32 source bits, and up to 16 it is what directed means.
 Coverage coverage_for(const Cast& cast, bool directed_only);

@@ -74,24 +74,72 @@ void ensure_example(CauseTally& tally, const Claim& claim, const Tally& judged) 
   }
 }
 
+// A fault that the same code does not show in other calls depends on position, whatever it looks
+// like. One that another build does not show keeps its name, if it has one.
+std::vector<Finding> in_light_of_later_passes(const std::vector<Finding>& findings,
+                                              const Diagnoser& diagnoser, const Cast& cast,
+                                              const Recording& recording, const Unit& judged,
+                                              std::size_t rule) {
+  const Observed directed = recording.observed(cast.to);
+  const Attribution all = diagnoser.attribute(directed, judged.begin, judged.end);
+  const auto righted_by = [&](Cause kind) {
+    Attribution righted;
+    for (std::uint64_t at = judged.begin; at < judged.end; ++at) {
+      if ((recording.righted[at] & Recording::righted_by(kind, rule)) == 0) continue;
+      diagnoser.add(directed.run_from(at, at + 1), directed.inputs, righted);
+    }
+    return righted;
+  };
+  const Attribution elsewhere = righted_by(Cause::kPosition);
+  const Attribution otherwise = righted_by(Cause::kEnvironment);
+  std::vector<Finding> revised;
+  for (Finding finding : findings) {
+    const auto clears = [&](const Attribution& righted) {
+      const std::uint64_t wrong = all.inputs(finding.cause);
+      return finding.cause != Cause::kPosition && wrong != 0 &&
+             10 * righted.inputs(finding.cause) >= 9 * wrong;
+    };
+    if (clears(elsewhere)) {
+      finding = {
+          Cause::kPosition,
+          finding.tally,
+          {{"is wrong in long, sorted calls, and right in others", finding.tally.extent.count()}}};
+    } else if (clears(otherwise)) {
+      if (finding.cause == Cause::kUnexplained) finding.cause = Cause::kEnvironment;
+      for (auto& [text, inputs] : finding.symptoms)
+        text += ", but not in another build or when not inlined";
+    }
+    add_finding(revised, cast.from, finding);
+  }
+  return revised;
+}
+
 }  // namespace
 
 SortedDiagnosis diagnose(const Subject& subject, Coverage coverage, const Recording& recording,
-                         const SortedResult& sorted, std::size_t rule, const WorkerPool& pool) {
+                         const SortedResult& sorted, std::size_t rule, bool varied,
+                         const WorkerPool& pool) {
   const Tally& judged = sorted.tallies[rule];
   if (judged.mismatches() == 0) return {};
   const Cast& cast = subject.cast;
   const Claim claim{cast.from, cast.to, cast.rules[rule].rule};
-  const Observed directed = recording.observed(cast.to);
+  // Every shard forms its explanations from all the directed inputs, so that they agree.
+  std::optional<Recording> whole;
+  if (cast.shard.count > 1) {
+    run_sorted_pass(subject, Coverage::kDirected, whole.emplace(recording.inputs, recording.layout),
+                    {}, pool);
+  }
+  const Observed directed = (whole ? *whole : recording).observed(cast.to);
   const AllInputs inputs(cast.from, cast.domain);
   std::optional<Observed> all;
   if (coverage == Coverage::kDirected) {
-    all = directed;
+    all = recording.observed(cast.to);
   } else if (sorted.trace) {
     all = observe(*sorted.trace, cast.from, cast.to, InputView::of(inputs));
   }
 
-  const Diagnoser diagnoser(claim, subject.layout.kind, directed, all ? &*all : nullptr);
+  const Observed* const kept = all ? &*all : nullptr;
+  const Diagnoser diagnoser(claim, subject.layout.kind, directed, whole ? &directed : kept);
   Attribution total;
   for (const Attribution& part :
        all ? attribute_kept(diagnoser, *all, failing_spans(sorted, rule), pool.jobs)
@@ -102,7 +150,11 @@ SortedDiagnosis diagnose(const Subject& subject, Coverage coverage, const Record
     throw Error("the diagnosis counts {} of {} mismatches", total.inputs(), judged.mismatches());
   }
   ensure_example(total.causes[static_cast<std::size_t>(Cause::kUnexplained)], claim, judged);
-  return {diagnoser.findings(total), diagnoser.exact_fit()};
+  std::vector<Finding> findings = diagnoser.findings(total);
+  if (varied)
+    findings =
+        in_light_of_later_passes(findings, diagnoser, cast, recording, sorted.directed, rule);
+  return {findings, whole ? std::nullopt : diagnoser.exact_fit()};
 }
 
 std::vector<std::string> options_for(const Claim& declared, const Claim& fit) {
@@ -113,12 +165,13 @@ std::vector<std::string> options_for(const Claim& declared, const Claim& fit) {
   return options;
 }
 
-std::vector<Probe> probe(const Claim& claim, const Observed& directed) {
+std::vector<Probe> probe(const Claim& claim, const Observed& directed, const Unit& judged) {
   const auto& [from, to, rule] = claim;
   std::vector<Probe> probes;
   const auto add = [&](InputClass input_class, std::uint64_t input) {
     const std::uint64_t position = directed.inputs.count_below(input);
-    if (position == directed.inputs.size || directed.inputs.at(position) != input) return;
+    if (position < judged.begin || position >= judged.end || directed.inputs.at(position) != input)
+      return;
     probes.push_back({input_class, input, directed.output_at(position)});
   };
   if (from.has_nan()) add(InputClass::kNan, from.nan());

@@ -5,7 +5,7 @@
 #include <optional>
 #include <type_traits>
 
-#include "harness/engine/recording.hpp"
+#include "harness/engine/sorted_pass.hpp"
 #include "oracles/judge.hpp"
 #include "oracles/trace.hpp"
 
@@ -26,15 +26,12 @@ class SharedTrace {
     if (at + piece.size() <= ramps_.size()) std::ranges::copy(piece, ramps_.data() + at);
   }
 
-  // Packs the steps anew, so that the seams between pieces leave no mark.
   std::optional<std::vector<Ramp>> join() const {
     if (dropped()) return std::nullopt;
     const std::span<Ramp> pieces = ramps_.first(totals_[kRamps]);
     std::ranges::sort(pieces, {}, [](const Ramp& ramp) { return ramp.first.input; });
     std::vector<Ramp> trace;
-    for (const Ramp& ramp : pieces) {
-      for (std::uint64_t k = 0; k < ramp.steps; ++k) append(trace, ramp.at(k));
-    }
+    for (const Ramp& ramp : pieces) append_ramp(trace, ramp);
 
     return trace;
   }
@@ -51,20 +48,24 @@ template <InputSet Inputs, class Raw>
 class Recorder {
  public:
   Recorder(const Conversion& conversion, const Inputs& inputs, Tallies& tallies,
-           const Recording& recording, const SharedTrace& trace)
+           const Recording& recording, const SharedTrace& trace, const Unit& share)
       : conversion_(conversion),
         inputs_(inputs),
         judge_(conversion, inputs, tallies),
         recording_(recording),
-        trace_(trace) {}
+        trace_(trace),
+        share_(share) {}
 
   void begin_unit(std::uint64_t position) {
     tracing_ = !trace_.dropped();
     seek_directed(position);
   }
   void add(const Run& run, Raw raw) {
-    judge_.add(run.begin, run.end, run.output);
-    if (tracing_) trace(run);
+    const Run own{std::max(run.begin, share_.begin), std::min(run.end, share_.end), run.output};
+    if (own.begin < own.end) {
+      judge_.add(own.begin, own.end, own.output);
+      if (tracing_) trace(own);
+    }
     if (run.end > next_directed_) record(run, raw);
   }
   void end_unit() {
@@ -112,6 +113,7 @@ class Recorder {
   Judge<Inputs> judge_;
   const Recording& recording_;
   const SharedTrace& trace_;
+  Unit share_;  // Outputs outside it are only recorded.
 
   bool tracing_ = false;
   std::vector<Ramp> piece_;

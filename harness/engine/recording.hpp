@@ -6,6 +6,7 @@
 
 #include "generators/directed.hpp"
 #include "harness/system/shared_array.hpp"
+#include "oracles/diagnosis/symptom.hpp"
 #include "oracles/observed.hpp"
 
 namespace castcheck {
@@ -20,11 +21,17 @@ struct Recording {
   // The output was unwritten or next to an overrun, and its raw word holds that Output::Kind.
   static constexpr std::uint8_t kMisplaced = 1U << (2 * kMaxRules);
 
+  // In `righted`: the recorded output is wrong, and a later pass of that kind gave a right one.
+  static constexpr std::uint8_t righted_by(Cause kind, std::size_t rule) {
+    return kind == Cause::kPosition ? counted(rule) : found(rule);
+  }
+
   Recording(const DirectedInputs& directed, const Layout& raw_layout)
       : inputs(directed),
         layout(raw_layout),
         raws(directed.size() * raw_layout.bytes),
-        marks(directed.size()) {}
+        marks(directed.size()),
+        righted(directed.size()) {}
 
   template <class Raw>
   Raw* raws_as() const {
@@ -38,6 +45,7 @@ struct Recording {
   Layout layout;
   SharedArray<std::byte> raws;
   SharedArray<std::atomic<std::uint8_t>> marks;
+  SharedArray<std::atomic<std::uint8_t>> righted;
 };
 
 }  // namespace castcheck

@@ -11,10 +11,13 @@ constexpr std::uint64_t kBatchesPerUnit = 16;
 // Judges an output that differs from the recording, and marks the input if it is newly wrong.
 class Rejudge {
  public:
-  Rejudge(const Subject& subject, const Recording& recording, RepeatResult& share)
+  Rejudge(const Subject& subject, Cause kind, const Recording& recording, const Unit& judged,
+          RepeatResult& share)
       : conversion_(subject.cast.conversion()),
         layout_(subject.layout),
+        kind_(kind),
         recording_(recording),
+        judged_(judged),
         share_(share) {}
 
   void raw(std::uint64_t position, std::uint64_t raw, Place place) {
@@ -22,6 +25,7 @@ class Rejudge {
   }
 
   void output(std::uint64_t position, const Output& got, Place place) {
+    if (position < judged_.begin || position >= judged_.end) return;
     const auto& [from, to, rules] = conversion_;
     const std::uint64_t input = recording_.inputs.at(position);
     const Value value = decode(from, input);
@@ -32,7 +36,14 @@ class Rejudge {
     std::atomic<std::uint8_t>& mark = recording_.marks[position];
     for (std::size_t rule = 0; rule < rules.size(); ++rule) {
       const Expected expected = expect(value, to, rules[rule]);
-      if (accepts(expected, got, to) || !accepts(expected, recorded, to)) continue;
+      const bool is_right = accepts(expected, got, to);
+      const bool was_right = accepts(expected, recorded, to);
+      if (got != recorded && !(is_right && was_right)) {
+        share_.tallies[rule].variation += mix(mix(input) + (is_right ? 0 : hash_of(got)));
+      }
+      if (is_right && !was_right)
+        recording_.righted[position] |= Recording::righted_by(kind_, rule);
+      if (is_right || !was_right) continue;
       if ((mark & Recording::counted(rule)) != 0) continue;
       mark |= Recording::found(rule);
       share_.tallies[rule][classify(from, value, to, expected)].examples.offer({input, got, place});
@@ -42,7 +53,9 @@ class Rejudge {
  private:
   Conversion conversion_;
   Layout layout_;
+  Cause kind_;
   const Recording& recording_;
+  Unit judged_;
   RepeatResult& share_;
 };
 
@@ -174,7 +187,8 @@ void count_marks(const Conversion& conversion, const Recording& recording, Repea
 
 }  // namespace
 
-RepeatResult run_repeat_pass(const Subject& subject, Style style, const Recording& recording,
+RepeatResult run_repeat_pass(const Subject& subject, Style style, Cause kind,
+                             const Recording& recording, const Unit& judged,
                              const WorkerPool& pool) {
   const Shuffle shuffle(recording.inputs, subject.cast.from);
   const std::uint64_t batches =
@@ -183,7 +197,7 @@ RepeatResult run_repeat_pass(const Subject& subject, Style style, const Recordin
   const SharedArray<RepeatResult> shares(pass.jobs());
   const std::uint64_t units = (batches + kBatchesPerUnit - 1) / kBatchesPerUnit;
   pass.run(units, [&]<class Word, class Raw>(Worker& worker, Caller<Word, Raw>& caller) {
-    Rejudge rejudge(subject, recording, shares[worker.index()]);
+    Rejudge rejudge(subject, kind, recording, judged, shares[worker.index()]);
     Repeater<Word, Raw> repeater(subject, recording, caller, rejudge);
     while (const auto unit = worker.next_unit()) {
       const std::uint64_t end = std::min(batches, (*unit + 1) * kBatchesPerUnit);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/engine/caller.hpp"
-#include "harness/engine/recording.hpp"
+#include "harness/engine/sorted_pass.hpp"
 #include "oracles/extent.hpp"
 
 namespace castcheck {
@@ -15,9 +15,11 @@ struct RepeatResult {
       false;  // Some output was another than in the sorted pass, and not just another NaN.
 };
 
-// Style::kWhole runs the inputs shuffled, and Style::kSingly one at a time. Throws Breakdown if the
+// Style::kWhole runs the inputs shuffled, and Style::kSingly one at a time. All run, but only the
+// positions in `judged` count. `kind` is what a difference would depend on. Throws Breakdown if the
 // subject does not return.
-RepeatResult run_repeat_pass(const Subject& subject, Style style, const Recording& recording,
+RepeatResult run_repeat_pass(const Subject& subject, Style style, Cause kind,
+                             const Recording& recording, const Unit& judged,
                              const WorkerPool& pool);
 
 }  // namespace castcheck

@@ -101,33 +101,43 @@ void require_agreement(const gpu::ComparisonCounts& device, const Tallies& host)
   }
 }
 
-// No unit joins the two ranges of a domain, so its codes are consecutive if the inputs are all.
+// The units that cover a share. None joins the two ranges of a domain, so its codes are consecutive
+// if the inputs are all. They overhang the share to whole calls, so that the subject gets the very
+// calls that it would get without shards.
 template <InputSet Inputs>
-std::vector<Unit> make_units(const Inputs& inputs, const Domain& domain, std::uint64_t size) {
+std::vector<Unit> make_units(const Inputs& inputs, const Domain& domain, std::uint64_t size,
+                             const Unit& share) {
   std::vector<Unit> units;
-  std::uint64_t begin = 0;
+  std::uint64_t start = 0;
   for (const CodeRange& range : domain) {
-    for (const std::uint64_t end = inputs.count_through(range.last); begin < end;
-         begin = units.back().end) {
+    const std::uint64_t stop = inputs.count_through(range.last);
+    const auto call_start = [&](std::uint64_t position) {
+      return std::min(stop, start + ((std::max(position, start) - start) / kGpuCall * kGpuCall));
+    };
+    const std::uint64_t end = call_start(share.end + kGpuCall - 1);
+    for (std::uint64_t begin = call_start(share.begin); begin < end; begin = units.back().end) {
       units.push_back({begin, std::min(end, begin + size)});
     }
+    start = stop;
   }
   return units;
 }
 
 template <InputSet Inputs>
 SortedResult sweep(const Subject& subject, const Inputs& inputs, std::uint64_t unit_size,
-                   const Recording& recording, const WorkerPool& pool) {
+                   const Recording& recording, Shard shard, const WorkerPool& pool) {
+  const Unit share{inputs.size() * (shard.index - 1) / shard.count,
+                   inputs.size() * shard.index / shard.count};
   const Conversion conversion = subject.cast.conversion();
   const Pass pass(subject, pool);
   const SharedArray<Tallies> shares(pass.jobs());
   const SharedTrace trace;
-  const std::vector<Unit> planned = make_units(inputs, subject.cast.domain, unit_size);
+  const std::vector<Unit> planned = make_units(inputs, subject.cast.domain, unit_size, share);
   const SharedArray<Unit> units(planned.size());
   std::ranges::copy(planned, units.begin());
   pass.run(units.size(), [&]<class Word, class Raw>(Worker& worker, Caller<Word, Raw>& caller) {
     Tallies tallies;
-    Recorder<Inputs, Raw> recorder(conversion, inputs, tallies, recording, trace);
+    Recorder<Inputs, Raw> recorder(conversion, inputs, tallies, recording, trace, share);
     Sweeper sweeper(subject, inputs, caller, recorder);
     while (const auto index = worker.next_unit()) {
       Unit& unit = units[*index];
@@ -136,16 +146,25 @@ SortedResult sweep(const Subject& subject, const Inputs& inputs, std::uint64_t u
       std::ranges::transform(tallies, unit.mismatches, unit.mismatches.begin(), std::minus{},
                              &Tally::mismatches);
     }
-    if (const auto& counts = sweeper.device_counts()) require_agreement(*counts, tallies);
+    if (const auto& counts = sweeper.device_counts(); counts && shard.count == 1)
+      require_agreement(*counts, tallies);
     shares[worker.index()] = tallies;
   });
 
   SortedResult result{.tallies = {}, .trace = trace.join(), .units = {units.begin(), units.end()}};
+  for (Unit& unit : result.units) {
+    unit.begin = std::clamp(unit.begin, share.begin, share.end);
+    unit.end = std::clamp(unit.end, share.begin, share.end);
+  }
+  const auto directed_before = [&](std::uint64_t position) {
+    return position == 0 ? 0 : recording.inputs.count_through(inputs.at(position - 1));
+  };
+  result.directed = {directed_before(share.begin), directed_before(share.end)};
   for (std::size_t rule = 0; rule < conversion.rules.size(); ++rule) {
     Tally& tally = result.tallies[rule];
-    for (const Tallies& share : shares) tally.merge(share[rule]);
-    if (tally.inputs() != inputs.size()) {
-      throw Error("the workers judged {} of {} inputs", tally.inputs(), inputs.size());
+    for (const Tallies& one : shares) tally.merge(one[rule]);
+    if (tally.inputs() != share.end - share.begin) {
+      throw Error("the workers judged {} of {} inputs", tally.inputs(), share.end - share.begin);
     }
   }
   return result;
@@ -164,12 +183,12 @@ struct Attributor {
 }  // namespace
 
 SortedResult run_sorted_pass(const Subject& subject, Coverage coverage, const Recording& recording,
-                             const WorkerPool& pool) {
+                             Shard shard, const WorkerPool& pool) {
   if (coverage == Coverage::kDirected) {
-    return sweep(subject, recording.inputs, kDirectedUnit, recording, pool);
+    return sweep(subject, recording.inputs, kDirectedUnit, recording, shard, pool);
   }
   return sweep(subject, AllInputs(subject.cast.from, subject.cast.domain),
-               subject.on_gpu() ? kGpuUnit : kCpuUnit, recording, pool);
+               subject.on_gpu() ? kGpuUnit : kCpuUnit, recording, shard, pool);
 }
 
 std::vector<Attribution> attribute_again(const Subject& subject, std::span<const Unit> units,

@@ -22,12 +22,13 @@ struct SortedResult {
   Tallies tallies;
   std::optional<std::vector<Ramp>> trace;
   std::vector<Unit> units;
+  Unit directed;  // The recording's positions that lie in the shard. Only these are judged.
 };
 
-// Runs every code of the domain, or else the recording's directed inputs, and fills the recording.
-// Throws Breakdown if the subject does not return.
+// Runs every code of the domain, or else the recording's directed inputs, and fills the recording;
+// or a shard of those. Throws Breakdown if the subject does not return.
 SortedResult run_sorted_pass(const Subject& subject, Coverage coverage, const Recording& recording,
-                             const WorkerPool& pool);
+                             Shard shard, const WorkerPool& pool);
 
 // Runs some units of an exhaustive pass again, for a subject whose trace was too long to keep.
 std::vector<Attribution> attribute_again(const Subject& subject, std::span<const Unit> units,

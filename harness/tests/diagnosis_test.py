@@ -57,7 +57,14 @@ CASES = [
     ("e4m3fn f32", "(float)decode(kE4m3fnuz, x)", "wrong-format", "--from e4m3fnuz --rule ieee"),
     ("f32 e4m3fn", "decode(kE5m2, encode(kE5m2, x))", "wrong-format", "--to e5m2 --rule ieee"),
     ("f32 e8m0fnu domain=0..1", "(bits(x) + 0x400000 >> 23) + (x > 0 && x < 1e-40)", "subnormal", None),
+    ("f32 e4m3fn", "encode(kE4m3fn, without(x, 0x1fffull << 29))", "sticky-bits", None),
+    ("f32 f16 domain=1..4", "encode(kF16, decode(kBf16, encode(kBf16, x)))", "double-rounding", None),
+    ("f32 e5m2", "encode(kE5m2, std::fabs(x) < 0x1p-14 ? without(x, 0xfffffffffff) : x)", "subnormal", None),
+    ("f32 e5m2 domain=0..1e-5", "encode(kE5m2, x, {.round = up})", "rounding-mode", "--rule ieee --round up"),
+    ("f32 e5m2", "x != x ? 0xfb : encode(kE5m2, x)", "nan-lost", "--rule ieee --nan 0xfb"),
+    ("f32 e4m3fn", "x != x ? 0x7f : encode(kE4m3ieee, x)", "wrong-format", "--to e4m3ieee --rule ieee"),
     # Several.
+    ("f32 e4m3fnuz", "encode(kE4m3fnuz, x, {.flush = true, .keep_zero_sign = true})", "subnormal-flush negative-zero", None),
     ("f32 e5m2", "encode(kE5m2, x, {.round = away, .flush = true})", "ties-away subnormal-flush", "--rule ieee --round nearest-away --flush outputs"),
     ("f32 e4m3fn", "encode(kE4m3fn, x, {.round = chop, .flush = true, .lose_nan = true})", "truncation subnormal-flush nan-lost", "--rule ieee --round toward-zero --overflow nan --nan max --flush outputs"),
     ("f32 e4m3fnuz", "encode(kE4m3fnuz, x, {.round = chop, .keep_zero_sign = true})", "truncation negative-zero", None),
@@ -74,6 +81,8 @@ CASES = [
     ("f32 e5m2", "encode(kE5m2, x, {.round = late})", "unexplained", None),
     ("f32 e5m2", "encode(kE5m2, x) - (x > 1 && x < 1000)", "unexplained", None),
     ("f32 e5m2", "encode(kE5m2, x > 1 && x < 1000 ? 0 : x)", "unexplained", None),
+    ("f32 e4m3fn domain=-2..-1", "0x55", "unexplained", None),
+    ("f32 e8m0fnu domain=0.25..4", "int(std::round(std::log2(x))) + 127", "unexplained", None),
     ("f32 e5m2 domain=finite", "0", "unexplained", None),
     ("f32 e5m2 domain=finite", "encode(kE5m2, x * 3.0)", "unexplained", None),
     ("f16 e5m2", "(int)(int8_t)encode(kE5m2, decode(kF16, x))", "unexplained", None),
@@ -202,6 +211,7 @@ def test_no_rule_is_offered_that_another_build_would_fail(castcheck):
     source = "#ifdef __SSE4_2__\n#define BIAS 0x8000\n#else\n#define BIAS 0x7fff + (bits(x) >> 16 & 1)\n#endif"
     result = castcheck.check(rounded("BIAS"), "f32 bf16", "--quick", source=source)
     assert (causes(result), result.get("fits")) == ({"ties-away"}, None)
+    assert "not in another build" in result["diagnosis"][0]["text"]
 
 
 @pytest.mark.parametrize(
@@ -210,6 +220,8 @@ def test_no_rule_is_offered_that_another_build_would_fail(castcheck):
         ("for (size_t i = 0; i < n; ++i)\n  out[i] = i < (n & ~7) ? half_to_e5m2(in[i]) : '\\1'", "position"),
         ("for (size_t i = 0; i < n; ++i) if (in[i] != 77) out[i] = half_to_e5m2(in[i])", "position"),
         ("half_to_e5m2(x) + (x == 77 && !NATIVE)", "environment"),
+        ("half_to_e5m2(x) + (x == 0x3c00 && NATIVE)", "environment"),
+        ("for (size_t i = 0; i < n; ++i) out[i] = half_to_e5m2(in[i < (n & ~3) ? i ^ 1 : i])", "position"),
         ("(x == 77 ? __builtin_trap() : void(), half_to_e5m2(x))", "crash"),
     ],
 )  # fmt: skip

@@ -70,7 +70,7 @@ def test_only_inputs_that_both_ran_are_compared(castcheck):
     assert (found["coverage"], found["differing"]) == ("directed", 1)
     (found,) = diff(castcheck, 1, part, full)
     assert (found["inputs"], ranges(found)[0][0]) == (2**23 + 1, "0x3f9d70a4")
-    assert "directed inputs, in another domain" in castcheck.refusal("diff", quick, part)
+    assert diff(castcheck, 0, quick, part)[0]["inputs"] == 128 * 60 + 1
 
 
 def test_what_no_trace_holds_is_never_called_the_same(castcheck):
@@ -78,6 +78,10 @@ def test_what_no_trace_holds_is_never_called_the_same(castcheck):
     source = "#ifdef __SSE4_2__\n#define OFF 0\n#else\n#define OFF (x == 9)\n#endif"
     portable = save(castcheck, "portable.json", "half_to_e5m2(x) + OFF", source=source)
     assert "B on 1" in diff(castcheck, 1, right, portable)[0]["message"]
+
+    other = save(castcheck, "other.json", "half_to_e5m2(x) + 2 * OFF", source=source)
+    assert diff(castcheck, 1, portable, other)
+    assert diff(castcheck, 2, portable, other, "--domain", "1..2")
 
     noise = save(castcheck, "noise.json", NOISE, "f16 e5m2", "--rule", "ieee")
     other = save(castcheck, "other.json", NOISE, "f16 e5m2", "--rule", "saturate")

@@ -7,6 +7,8 @@ namespace castcheck {
 namespace {
 
 constexpr int kMaxRounds = 16;
+constexpr std::size_t kLeastEvidence =
+    16;  // Fewer inputs can be right for another format by chance.
 constexpr std::size_t kProbesPerRound = 12;
 constexpr std::size_t kFormatProbes = 2048;
 
@@ -51,7 +53,8 @@ std::vector<Parts> changes(const Claim& claim, const Sample& sample) {
   std::vector<Parts> all;
   for (const RulePart& part : rule_parts()) {
     for (const std::string& choice : part.choices) {
-      if (choice != "any" && choice != "as-nan") all.push_back({{part.name, choice}});
+      if (choice != "any" && choice != "as-nan" && choice != "signed-or-positive")
+        all.push_back({{part.name, choice}});
     }
   }
   const Format& to = claim.to;
@@ -67,8 +70,7 @@ std::vector<Parts> changes(const Claim& claim, const Sample& sample) {
     all.push_back({{"clamp", value_text(to, largest)}});
   const auto nan = std::ranges::find_if(sample.pieces, [&](const Piece& piece) {
     const Output& got = piece.run.output;
-    return claim.from.is_nan(piece.first) && got.kind == Output::Kind::kCode &&
-           (claim.to.is_nan(got.bits) || !claim.to.has_nan());
+    return claim.from.is_nan(piece.first) && got.kind == Output::Kind::kCode;
   });
   if (nan != sample.pieces.end())
     all.push_back({{"nan", code_text(claim.to, nan->run.output.bits)}});
@@ -118,7 +120,10 @@ std::optional<Rule> descend(const Claim& claim, std::span<const Parts> steps,
 std::vector<Claim> siblings(const Claim& claim, Layout::Kind returns, bool with_biases) {
   std::vector<Claim> all;
   const auto add = [&](const Format& from, const Format& to) {
-    if (from == claim.from && to == claim.to) return;
+    // A target without sign or zero would accept any code for half the inputs.
+    if ((from == claim.from && to == claim.to) || to.is_signed != claim.to.is_signed ||
+        to.has_zero != claim.to.has_zero)
+      return;
     for (const Rule& rule : {Rule{}, kSaturate, kSaturateFinite}) {
       all.push_back({from, to, with_rounding(rule, claim.rule.rounding)});
     }
@@ -216,6 +221,7 @@ std::optional<Claim> closer_formats(const Claim& claim, const Sample& sample,
 
 std::optional<Claim> fitting_formats(const Claim& claim, const Sample& sample, const Observed& all,
                                      Layout::Kind returns) {
+  if (sample.pieces.size() < kLeastEvidence) return std::nullopt;
   for (const Claim& other : siblings(claim, returns, /*with_biases=*/false)) {
     const auto misfits = [&](Piece piece) {
       piece.run.output = reread(piece.run.output, claim, other, returns);

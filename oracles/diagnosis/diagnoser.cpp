@@ -42,7 +42,7 @@ Diagnoser::Diagnoser(const Claim& claim, Layout::Kind returns, const Observed& d
       has_other_formats_(examiner_.claim().from != claim.from || examiner_.claim().to != claim.to) {
 }
 
-// Another rule is a simpler account than another format, so it is tried first.
+// The simplest account wins: other formats by their default rule, another rule, other formats.
 Examiner Diagnoser::make_examiner(const Observed& directed, const Observed* all) {
   const auto fit_rule = [&](const Claim& claim, const Sample& sample) {
     if (all == nullptr) return;
@@ -51,10 +51,13 @@ Examiner Diagnoser::make_examiner(const Observed& directed, const Observed* all)
     }
   };
   const Sample sample(claim_, directed);
-  fit_rule(claim_, sample);
-  if (exact_fit_) return {claim_, sample};
-  std::optional<Claim> other = closer_formats(claim_, sample, returns_);
-  if (!other && all != nullptr) other = fitting_formats(claim_, sample, *all, returns_);
+  std::optional<Claim> other =
+      all == nullptr ? std::nullopt : fitting_formats(claim_, sample, *all, returns_);
+  if (!other || other->rule.overflow != Beyond::kIeee) {
+    fit_rule(claim_, sample);
+    if (exact_fit_) return {claim_, sample};
+  }
+  if (!other) other = closer_formats(claim_, sample, returns_);
   if (!other) return {claim_, sample};
   const Sample other_sample(*other, reread(directed, claim_, *other, returns_));
   fit_rule(*other, other_sample);

@@ -30,7 +30,8 @@ Claim seeded_claim(std::uint64_t seed) {
     std::string value = part.choices[draw(part.choices.size())];
     if (part.name == "clamp") value = value_text(claim.to, claim.to.max_finite() - 1 - draw(3));
     const Rule rule = with_parts(claim.rule, {{part.name, value}}, claim.to);
-    if (obstacle(rule, claim.from, claim.to).empty() && value != "any" && value != "as-nan")
+    if (obstacle(rule, claim.from, claim.to).empty() && value != "any" && value != "as-nan" &&
+        value != "signed-or-positive")
       claim.rule = rule;
   }
   return claim;

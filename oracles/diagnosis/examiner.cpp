@@ -82,9 +82,11 @@ std::optional<Symptom> Examiner::examine_zero_sign(const Case& one) const {
     return expected.freedom == Freedom::kNone &&
            decode(to, expected.code).kind == Value::Kind::kZero;
   };
-  const bool writes_nan = one.value.negative && to.nan_is_negative_zero() && one.sort == Sort::kNan;
+  const bool writes_nan = one.value.negative && to.nan_is_negative_zero() &&
+                          one.sort == Sort::kNan && !sides_[0].tiny_nans;
+  const bool is_flushed = writes_nan && sides_[0].flushes && claim_.zone(one.value) == Zone::kTiny;
   if (one.side.garbled || (one.sort != Sort::kZero && !writes_nan)) return std::nullopt;
-  if (!is_zero(one.want) &&
+  if (!is_zero(one.want) && !is_flushed &&
       !(one.entry.model && is_zero(fit_.model(*one.entry.model).predict(claim_, one.input)))) {
     return std::nullopt;
   }
@@ -98,7 +100,7 @@ std::optional<Symptom> Examiner::examine_tiny(const Case& one) const {
   if (one.value.kind == Value::Kind::kZero && !side.wrong_subnormals) return std::nullopt;
   const bool is_neighbour = claim_.is_neighbour(one.value, one.got);
   if (is_neighbour && side.misrounds && !one.entry.model) return std::nullopt;
-  if (one.sort == Sort::kZero) {
+  if (one.sort == Sort::kZero && (side.flushes || !is_neighbour)) {
     return Symptom{one.value.subnormal ? Kind::kFlushedInput : Kind::kFlushedResult};
   }
   Claim gradual = claim_;

@@ -31,10 +31,12 @@ struct CauseTally {
   bool yields_to(Severity how_bad, int how_remote) const;
 };
 
+using Symptoms = std::vector<std::pair<std::string, std::uint64_t>>;  // Each with its inputs.
+
 struct Finding {
   Cause cause = Cause::kUnexplained;
   CauseTally tally;
-  std::vector<std::pair<std::string, std::uint64_t>> symptoms;  // Each with its inputs.
+  Symptoms symptoms;
 
   std::string text() const;
 };

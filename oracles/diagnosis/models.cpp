@@ -8,7 +8,7 @@ namespace castcheck {
 namespace {
 
 constexpr std::size_t kProbesPerZone = 10;
-constexpr std::size_t kModelsPerProbe = 3;
+constexpr std::size_t kModelsPerProbe = 4;
 
 // The simplest first, since the first wins a tie.
 std::vector<Model> candidates(const Claim& claim) {
@@ -22,17 +22,22 @@ std::vector<Model> candidates(const Claim& claim) {
   for (const Rounding direction : directions) {
     if (direction != rule.rounding) models.push_back({direction});
   }
-  const auto add_two_steps = [&](const Format& through, Rounding first) {
-    if (through.fraction_bits < to.fraction_bits || through.fraction_bits >= from.fraction_bits)
-      return;
-    // A coarse first step and another direction together could mimic any threshold.
-    const bool is_fine = through.fraction_bits >= to.fraction_bits + 4;
-    for (const Rounding direction : std::span(directions).first(is_fine ? directions.size() : 1)) {
-      models.push_back({direction, 0, through, first});
-    }
+  // Unless ties go by parity, a first step only moves the threshold in each gap, and the directed
+  // inputs cannot tell that from any other cause. Then only a real and much finer format is
+  // believed.
+  const auto is_believable = [&](const Format& through, Rounding direction) {
+    const int finer = through.fraction_bits - to.fraction_bits;
+    return through.fraction_bits < from.fraction_bits &&
+           (finer <= 0 || direction == Rounding::kNearestEven ||
+            (finer >= 4 && through.bias != kF64.bias));
   };
-  for (const Format& through : {kF32, kF16, kBf16, kTf32, kE4m3fn, kE5m2}) {
-    if (through.fraction_bits > to.fraction_bits) add_two_steps(through, Rounding::kNearestEven);
+  const auto add_two_steps = [&](const Format& through, Rounding first, Rounding second) {
+    if (is_believable(through, second)) models.push_back({second, 0, through, first});
+  };
+  constexpr std::array kUsual{kF32, kF16, kBf16, kTf32, kE4m3fn, kE5m2};
+  for (const Format& through : kUsual) {
+    if (through.fraction_bits != to.fraction_bits)
+      add_two_steps(through, Rounding::kNearestEven, rule.rounding);
   }
   for (int low = 0; low < from.fraction_bits - to.fraction_bits; ++low) {
     for (int high = low + 1; high <= from.fraction_bits - to.fraction_bits; ++high) {
@@ -41,10 +46,22 @@ std::vector<Model> candidates(const Claim& claim) {
   }
   for (int bits = std::max(to.fraction_bits, 1); bits < from.fraction_bits; ++bits) {
     for (const Rounding first : {Rounding::kNearestEven, Rounding::kNearestAway}) {
-      add_two_steps({kF64.exponent_bits, bits, kF64.bias}, first);
+      add_two_steps({kF64.exponent_bits, bits, kF64.bias}, first, rule.rounding);
+    }
+  }
+  for (const Format& through : kUsual) {
+    for (const Rounding direction : std::span(directions).subspan(1)) {
+      if (through.fraction_bits > to.fraction_bits)
+        add_two_steps(through, Rounding::kNearestEven, direction);
     }
   }
   return models;
+}
+
+// A first step that is coarser than the target skips neighbours, so every gap speaks for or against
+// it.
+bool is_coarse(const Claim& claim, const Model& model) {
+  return model.through && model.through->fraction_bits < claim.to.fraction_bits;
 }
 
 bool agrees(const Claim& claim, const Model& model, const Gap& gap) {
@@ -79,6 +96,13 @@ std::vector<Model> shortlist(const Claim& claim, const Sample& sample) {
       }
     }
   }
+  const auto is_garbled = [](const Side& side) { return side.garbled; };
+  if (std::ranges::any_of(sample.sides, is_garbled)) {
+    for (const Model& model : all) {
+      if (is_coarse(claim, model) && std::ranges::count(chosen, model) == 0)
+        chosen.insert(chosen.begin(), model);
+    }
+  }
   chosen.resize(std::min(chosen.size(), ModelFit::kMaxModels));
   std::ranges::sort(chosen, {}, [&](const Model& model) { return std::ranges::find(all, model); });
   return chosen;
@@ -87,14 +111,16 @@ std::vector<Model> shortlist(const Claim& claim, const Sample& sample) {
 struct Evidence {
   int witnesses = 0;
   int against = 0;
+  int neutral = 0;
 
   void operator+=(const Evidence& more) {
     witnesses += more.witnesses;
     against += more.against;
+    neutral += more.neutral;
   }
   int score() const { return witnesses - against; }
   bool holds_in_zone() const { return witnesses >= 2 && 4 * against <= witnesses; }
-  bool holds_in_binade() const { return witnesses >= 4 && against == 0; }
+  bool holds_in_binade() const { return witnesses >= 4 && against == 0 && neutral <= 1; }
 };
 
 // By model.
@@ -104,7 +130,10 @@ Evidences weigh(const Claim& claim, std::span<const Model> models, const Binade&
   Evidences evidence;
   for (const Gap& gap : binade.gaps) {
     for (std::size_t i = 0; i < models.size(); ++i) {
-      if (binade.zone == Zone::kBeyond || !gap.only_neighbours) continue;
+      if (binade.zone == Zone::kBeyond) continue;
+      const bool coarse = is_coarse(claim, models[i]);
+      evidence[i].neutral += gap.only_neighbours ? 0 : 1;
+      if (!gap.only_neighbours && !coarse) continue;
       if (!agrees(claim, models[i], gap)) {
         ++evidence[i].against;
       } else if (gap.has_mismatch) {
@@ -140,6 +169,7 @@ Expected Model::predict(const Claim& claim, std::uint64_t input) const {
 
 ModelFit::ModelFit(const Claim& claim, const Sample& sample) : models_(shortlist(claim, sample)) {
   if (models_.empty()) return;
+  const bool has_normals = std::ranges::count(sample.binades, Zone::kNormal, &Binade::zone) != 0;
   std::vector<Evidences> by_binade;
   std::map<std::pair<bool, Zone>, Evidences> by_zone;
   Evidences overall;
@@ -147,7 +177,7 @@ ModelFit::ModelFit(const Claim& claim, const Sample& sample) : models_(shortlist
     by_binade.push_back(weigh(claim, models_, binade));
     for (std::size_t i = 0; i < models_.size(); ++i) {
       by_zone[{binade.negative, binade.zone}][i] += by_binade.back()[i];
-      overall[i] += by_binade.back()[i];
+      if (binade.zone == Zone::kNormal) overall[i] += by_binade.back()[i];
     }
   }
 
@@ -160,7 +190,7 @@ ModelFit::ModelFit(const Claim& claim, const Sample& sample) : models_(shortlist
       const Evidences& tiny = by_zone[{binade.negative, Zone::kTiny}];
       const auto own = best(tiny, overall, &Evidence::holds_in_zone);
       if (own && (!normal || tiny[*own].score() > tiny[*normal].score()))
-        entry = {binade.first, own, true};
+        entry = {binade.first, own, has_normals};
     } else if (!normal || by_binade[i][*normal].against != 0) {
       if (const auto own = best(by_binade[i], overall, &Evidence::holds_in_binade))
         entry.model = own;

@@ -90,13 +90,30 @@ void find_plateau(const Claim& claim, const Observed& observed, const Binades& b
   }
 }
 
+void describe_tiny(const Claim& claim, const Binade& binade, Side& side) {
+  for (const Gap& gap : binade.gaps) {
+    if (!gap.has_mismatch) continue;
+    const auto gives = [&](Value::Kind kind) {
+      return [&claim, kind](const Piece& piece) {
+        return piece.run.output.kind == Output::Kind::kCode &&
+               claim.value_of(piece.run.output).kind == kind;
+      };
+    };
+    side.wrong_subnormals = true;
+    side.tiny_nans = side.tiny_nans || std::ranges::any_of(gap.pieces, gives(Value::Kind::kNan));
+    side.flushes =
+        side.flushes || ((!gap.only_neighbours || decode(claim.from, binade.first).subnormal) &&
+                         std::ranges::all_of(gap.pieces, gives(Value::Kind::kZero)));
+  }
+}
+
 Side describe_side(const Claim& claim, const Observed& observed, Binades binades) {
   Side side;
   if (binades.empty()) return side;
   find_plateau(claim, observed, binades, side);
-  side.wrong_subnormals = std::ranges::any_of(binades, [](const Binade* binade) {
-    return binade->zone == Zone::kTiny && std::ranges::any_of(binade->gaps, &Gap::has_mismatch);
-  });
+  for (const Binade* binade : binades) {
+    if (binade->zone == Zone::kTiny) describe_tiny(claim, *binade, side);
+  }
   std::erase_if(binades, [&](const Binade* binade) {
     return binade->zone != Zone::kNormal || binade->first > side.plateau.value_or(binade->first);
   });

@@ -32,7 +32,10 @@ struct Side {
   bool garbled_bottom = false;  // or all in the lowest normal binade,
   bool garbled_top = false;     // or in the highest.
   bool misrounds = false;       // Many give the wrong neighbour.
+  // Below the least normal value:
   bool wrong_subnormals = false;
+  bool flushes = false;  // A whole gap gives zero, where rounding does not explain that.
+  bool tiny_nans = false;
   // The last finite input gives `limit`, and so do all inputs from somewhere in this binade on.
   std::optional<std::uint64_t> plateau;
   Output limit;

@@ -34,7 +34,8 @@ bool is_shown(char32_t code) {
   if (code < 0x20) return code == '\t' || code == '\n';
   const bool is_control = code >= 0x7f && code <= 0x9f;
   const bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  return !is_control && !reorders && code != kReplacement;
+  return !is_control && !reorders &&
+         (code < kReplacement || code > 0xffff);  // XML forbids U+FFFE and U+FFFF.
 }
 
 }  // namespace

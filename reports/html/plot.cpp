@@ -188,7 +188,9 @@ std::string caption(const Result& result, const Axis& axis) {
     return pass.mismatches != 0 && pass.inputs < result.tally.inputs();
   };
   if (std::ranges::any_of(result.passes, found_more_on_fewer)) {
-    text += " Position and environment were tried on fewer inputs, so their shares may be larger.";
+    text +=
+        " Position and environment were tried on the directed inputs, and their shares are of "
+        "those.";
   }
   if (result.was_cut_short()) text += " The run stopped at this input.";
   return text;

@@ -1,0 +1,285 @@
+#include "harness/commands/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+#include <regex>
+
+#include "harness/system/process.hpp"
+
+namespace castcheck {
+namespace {
+
+constexpr unsigned kMaxJobs = 1024;
+
+template <class Names>
+std::string one_of(const Names& names) {
+  return fmt::format("{}", fmt::join(names.all, ", "));
+}
+
+void add_shared_options(CLI::App& command, Arguments& arguments, const std::string& statuses) {
+  RunOptions& run = arguments.run;
+  command.add_option("--json", arguments.json, "Write JSON here; - prints it and nothing else")
+      ->type_name("PATH");
+  command.add_option("-j,--jobs", run.jobs, "Workers (default: one for each core)")
+      ->type_name("N")
+      ->check(CLI::Range(1U, kMaxJobs).description(""));
+  command
+      .add_option("--timeout", run.timeout_seconds, "Time without progress that counts as a hang")
+      ->type_name("SECONDS")
+      ->capture_default_str();
+  command.footer(
+      "Compiler flags go after --, and CXX picks the compiler. `castcheck list` shows the formats "
+      "and rules.\nExit status: " +
+      statuses);
+}
+
+void add_coverage_options(CLI::App& command, RunOptions& run) {
+  CLI::Option* quick = command.add_flag("--quick", run.quick, "Directed inputs only");
+  command.add_flag("--full", run.full, "Every input, even for a library's slow casts")
+      ->excludes(quick);
+}
+
+Shard parse_shard(const std::string& text) {
+  std::smatch match;
+  Shard shard{0, 0};
+  if (text.size() < 20 && std::regex_match(text, match, std::regex(R"((\d+)/(\d+))")))
+    shard = {std::stoull(match[1]), std::stoull(match[2])};
+  if (shard.index < 1 || shard.index > shard.count || shard.count > kMaxShards) {
+    throw Error("bad --shard '{:.100}'; write I/N, with I from 1 to N and N up to {}", text,
+                kMaxShards);
+  }
+  return shard;
+}
+
+CLI::Option* add_shard_option(CLI::App& command, RunOptions& run) {
+  return command
+      .add_option_function<std::string>(
+          "--shard", [&](const std::string& text) { run.shard = parse_shard(text); },
+          "Only share I of N of the inputs, for `castcheck merge`")
+      ->type_name("I/N");
+}
+
+CLI::Option* add_build_option(CLI::App& command, Arguments& arguments) {
+  return command
+      .add_option("-p,--build", arguments.build,
+                  "Build as this folder's compile_commands.json says")
+      ->type_name("BUILD");
+}
+
+void add_device_option(CLI::App& command, Arguments& arguments) {
+  command.add_option("--device", arguments.device, one_of(kDeviceNames))->type_name("DEVICE");
+}
+
+CLI::Option* add_domain_option(CLI::App& command, Arguments& arguments) {
+  return command
+      .add_option("--domain", arguments.domain, fmt::format("Only these inputs: {}", kDomainSyntax))
+      ->type_name("INPUTS");
+}
+
+void add_rule_options(CLI::App& command, Declaration& declaration) {
+  const std::string group = "What is right";
+  command
+      .add_option("--rule", declaration.rule,
+                  "ieee, saturate, saturate-finite, or an authority's, such as onnx-24\n(default: "
+                  "ieee; under 16 bits, the best fit of the three)")
+      ->type_name("RULE")
+      ->group(group);
+  for (const RulePart& part : rule_parts()) {
+    command
+        .add_option_function<std::string>(
+            "--" + part.name,
+            [&](const std::string& value) { declaration.parts[part.name] = value; },
+            fmt::format("{}:\n{}", part.meaning, part.help()))
+        ->type_name("")
+        ->group(group);
+  }
+}
+
+CLI::App* add_check(CLI::App& app, Arguments& arguments) {
+  CLI::App* check = app.add_subcommand("check", "Check one conversion, and say why it is wrong");
+  check
+      ->add_option("file", arguments.file,
+                   "A C or C++ file, a built library, or a cast as ID or MANIFEST:ID")
+      ->type_name("");
+  CLI::Option* expr = check->add_option("--expr", arguments.expr, "An expression that converts x")
+                          ->type_name("CODE");
+  check->add_option("--array", arguments.array, "A call that converts n elements from in to out")
+      ->type_name("CODE")
+      ->excludes(expr);
+  check
+      ->add_option("--symbol", arguments.symbol,
+                   "A function of a built library: its name, or its C declaration")
+      ->type_name("NAME");
+  add_build_option(*check, arguments);
+  CLI::Option* shard = add_shard_option(*check, arguments.run);
+  check->add_option("--from", arguments.from, "Source format")->type_name("FORMAT");
+  check->add_option("--to", arguments.to, "Target format")->type_name("FORMAT");
+  CLI::Option* domain = add_domain_option(*check, arguments);
+  check->add_option("--input", arguments.input, "Replay this one input")
+      ->type_name("VALUE")
+      ->excludes(domain, shard);
+  add_rule_options(*check, arguments.declaration);
+  check->add_option("--name", arguments.name, "The subject's name in the report")
+      ->type_name("NAME");
+  add_coverage_options(*check, arguments.run);
+  add_device_option(*check, arguments);
+  add_shared_options(*check, arguments, "0 pass, 1 a finding, 2 could not check.");
+  return check;
+}
+
+CLI::App* add_sweep(CLI::App& app, Arguments& arguments) {
+  CLI::App* sweep = app.add_subcommand("sweep", "Survey the libraries on this machine");
+  sweep->add_option("library", arguments.libraries, "Names, or paths of manifests (default: all)")
+      ->type_name("");
+  sweep->add_option("--from", arguments.from, "Only this source format")->type_name("FORMAT");
+  sweep->add_option("--to", arguments.to, "Only this target format")->type_name("FORMAT");
+  sweep
+      ->add_option("--out", arguments.out, "The folder for the reports (default: castcheck-report)")
+      ->type_name("DIR");
+  add_shard_option(*sweep, arguments.run);
+  add_coverage_options(*sweep, arguments.run);
+  add_device_option(*sweep, arguments);
+  add_shared_options(*sweep, arguments, "0 it ran to the end, 2 could not check.");
+  return sweep;
+}
+
+CLI::App* add_explain(CLI::App& app, Arguments& arguments) {
+  CLI::App* explain =
+      app.add_subcommand("explain", "Show what each rule and library gives for a value");
+  explain
+      ->add_option("value", arguments.input,
+                   "A decimal, a hex float such as 0x1.dp8, or a bit pattern")
+      ->type_name("")
+      ->required();
+  explain->add_option("library", arguments.libraries, "Names, or paths of manifests (default: all)")
+      ->type_name("");
+  explain->add_option("--from", arguments.from, "Source format (default: f32)")
+      ->type_name("FORMAT");
+  explain->add_option("--to", arguments.to, "Target format")->type_name("FORMAT")->required();
+  add_rule_options(*explain, arguments.declaration);
+  add_shared_options(*explain, arguments, "0, or 2 for what cannot be read.");
+  return explain;
+}
+
+CLI::App* add_diff(CLI::App& app, Arguments& arguments) {
+  CLI::App* diff = app.add_subcommand("diff", "Show where two casts, or two reports, differ");
+  diff->add_option("a", arguments.a, "A cast as ID or MANIFEST:ID; or REPORT, or REPORT:ID")
+      ->type_name("")
+      ->required();
+  diff->add_option("b", arguments.b, "Another")->type_name("")->required();
+  diff->add_flag("--bits", arguments.bits,
+                 "Also count what the rules leave open, such as which NaN");
+  add_domain_option(*diff, arguments);
+  add_coverage_options(*diff, arguments.run);
+  add_shared_options(*diff, arguments, "0 the same, 1 different, 2 could not compare.");
+  return diff;
+}
+
+void add_config_option(CLI::App& command, Arguments& arguments) {
+  command.add_option("-c,--config", arguments.config, "The project's casts")
+      ->type_name("PATH")
+      ->capture_default_str();
+}
+
+CLI::App* add_gate(CLI::App& app, Arguments& arguments) {
+  CLI::App* gate = app.add_subcommand("gate", "Fail on any change in a project's conversions");
+  const auto add_path = [&](const char* name, auto& path, const char* help) {
+    return gate->add_option(name, path, help)->type_name("PATH");
+  };
+  add_config_option(*gate, arguments);
+  add_path("--baseline", arguments.baseline,
+           "What is accepted (default: castcheck.baseline.json, beside the casts)");
+  CLI::Option* update =
+      gate->add_flag("--update", arguments.update, "Accept today's behaviour into the baseline");
+  CLI::Option* build = add_build_option(*gate, arguments);
+  CLI::Option* junit = add_path("--junit", arguments.junit, "Write JUnit XML");
+  CLI::Option* markdown = add_path("--markdown", arguments.markdown, "Write a Markdown summary");
+  CLI::Option* github = gate->add_flag("--github", arguments.github, "Print GitHub annotations");
+  CLI::Option* shard = add_shard_option(*gate, arguments.run)->excludes(update);
+  CLI::Option* record =
+      add_path("--record", arguments.record, "Only run, and write the report here; for a shard")
+          ->excludes(update, junit, markdown, github);
+  add_coverage_options(*gate, arguments.run);
+  add_device_option(*gate, arguments);
+  add_path("--report", arguments.reports,
+           "Judge a saved report, or all its shards, in place of a run")
+      ->excludes(record, shard, build, gate->get_option("--quick"), gate->get_option("--full"),
+                 gate->get_option("--device"));
+  update->excludes("--device");
+  add_shared_options(*gate, arguments, "0 nothing changed, 1 the gate fails, 2 could not check.");
+  return gate;
+}
+
+CLI::App* add_init(CLI::App& app, Arguments& arguments) {
+  CLI::App* init = app.add_subcommand("init", "Write a castcheck.toml to start from");
+  add_config_option(*init, arguments);
+  return init;
+}
+
+CLI::App* add_merge(CLI::App& app, Arguments& arguments) {
+  CLI::App* merge = app.add_subcommand("merge", "Join the reports of all shards of a run");
+  merge->add_option("report", arguments.reports, "Reports, or the folders of sweeps")
+      ->type_name("")
+      ->required();
+  merge->add_option("--json", arguments.json, "Write the report here; - prints it and nothing else")
+      ->type_name("PATH");
+  merge->add_option("--out", arguments.out, "Write report.json and report.html here")
+      ->type_name("DIR");
+  merge->footer("Exit status: 0 pass, 1 a finding, 2 could not merge, or a cast was not checked.");
+  return merge;
+}
+
+// CLI11 takes a word for an option unless a digit follows its dash.  Values are trimmed later.
+std::vector<std::string> guard_negative_values(std::span<char*> words) {
+  std::vector<std::string> guarded(words.begin(), words.end());
+  for (std::string& word : guarded) {
+    const std::string lower = lower_case(word);
+    if (lower == "-inf" || lower == "-infinity" || lower == "-nan" || lower.starts_with("-."))
+      word.insert(0, 1, ' ');
+  }
+  return guarded;
+}
+
+}  // namespace
+
+ExitStatus run_command_line(std::span<char*> words) {
+  Arguments arguments;
+  arguments.program = words.front();
+
+  arguments.run.jobs = std::min(available_cores(), kMaxJobs);
+  const auto dashes = std::ranges::find(words, std::string_view("--"));
+  if (dashes != words.end()) arguments.flags.assign(dashes + 1, words.end());
+
+  CLI::App app("Checks low-precision number conversions on every input.", "castcheck");
+  app.set_version_flag("--version", "castcheck " CASTCHECK_VERSION);
+  app.require_subcommand(0, 1);
+  const std::map<const CLI::App*, ExitStatus (*)(const Arguments&)> commands{
+      {add_check(app, arguments), check_command},
+      {add_sweep(app, arguments), sweep_command},
+      {add_explain(app, arguments), explain_command},
+      {add_diff(app, arguments), diff_command},
+      {add_init(app, arguments), init_command},
+      {add_gate(app, arguments), gate_command},
+      {add_merge(app, arguments), merge_command},
+      {app.add_subcommand("list", "Show formats, rules and libraries"), list_command}};
+  try {
+    std::vector<std::string> own = guard_negative_values({words.begin() + 1, dashes});
+    std::ranges::reverse(own);
+    app.parse(own);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return ExitStatus::kPass;
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    if (chosen.empty())
+      throw Error("{}\n  `castcheck --help` lists the commands: check, sweep, gate and more.",
+                  error.what());
+    throw Error("{}\n  See `castcheck {} --help`. Compiler flags go after --.", error.what(),
+                chosen.front()->get_name());
+  }
+  if (!(arguments.run.timeout_seconds > 0)) throw Error("--timeout must be above 0");
+
+  if (app.get_subcommands().empty()) throw Error("choose a command\n\n{}", app.help());
+  return commands.at(app.get_subcommands().front())(arguments);
+}
+
+}  // namespace castcheck

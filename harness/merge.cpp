@@ -1,0 +1,235 @@
+#include "harness/merge.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "generators/all_inputs.hpp"
+#include "generators/directed.hpp"
+#include "reports/text.hpp"
+
+namespace castcheck {
+namespace {
+
+// One cast's results, in the order of their shards.
+using Shares = std::vector<const Result*>;
+
+const ShardInfo& shard_of(const NamedReport& named) {
+  const std::vector<Result>& results = named.report.results;
+  if (results.empty() || !results.front().shard)
+    throw Error("'{}' is not the report of a shard", named.name);
+  return results.front().shard.value();
+}
+
+void require_each_once(std::vector<NamedReport>& shards) {
+  for (const NamedReport& named : shards) shard_of(named);
+  std::ranges::stable_sort(shards, {},
+                           [](const NamedReport& one) { return shard_of(one).shard.index; });
+  const std::uint64_t count = shard_of(shards.front()).shard.count;
+  std::vector<const NamedReport*> by_index(count);
+  for (const NamedReport& named : shards) {
+    const Shard shard = shard_of(named).shard;
+    if (shard.count != count) {
+      throw Error("'{}' is one of {} shards, but '{}' one of {}", named.name, shard.count,
+                  shards.front().name, count);
+    }
+    if (const NamedReport* earlier = std::exchange(by_index[shard.index - 1], &named)) {
+      throw Error("shard {}/{} is repeated: '{}' and '{}'", shard.index, count, earlier->name,
+                  named.name);
+    }
+  }
+  const auto gap = std::ranges::find(by_index, nullptr);
+  if (gap != by_index.end()) {
+    throw Error("shard {}/{} is missing; {} of {} are given", gap - by_index.begin() + 1, count,
+                shards.size(), count);
+  }
+}
+
+std::span<const Result> by_rule(const Result& result) {
+  const std::vector<Result>& each = result.shard.value().by_rule;
+  return each.empty() ? std::span(&result, 1) : std::span(each);
+}
+
+// What all shards of one run have in common. Paths are left out: checkouts may lie anywhere.
+std::map<std::string, std::string> identity(const Result& result) {
+  std::map<std::string, std::string> facts{
+      {"id", result.id},
+      {"code", result.code},
+      {"formats", fmt::format("{} to {}", name_of(result.from), name_of(result.to))},
+      {"domain", result.domain},
+      {"coverage", std::string(kCoverageNames[result.shard.value().whole])},
+      {"library version", result.version}};
+  if (!result.was_checked()) return facts;
+  facts["directed version"] = std::to_string(result.directed_version.value_or(0));
+  facts["hash of the sources and toolchain"] = result.shard.value().sources;
+  for (const BuildInfo& build : result.builds) {
+    std::vector<std::string> flags = build.flags;
+    std::erase_if(flags, [](const std::string& flag) {
+      return !flag.starts_with("-D") && flag.find('/') != std::string::npos;
+    });
+    facts["build"] +=
+        fmt::format("{}: {} {}; ", build.name, build.compiler_version, fmt::join(flags, " "));
+  }
+  if (result.was_cut_short()) return facts;
+  for (const Result& one : by_rule(result))
+    facts["rule"] += shell_text(options_for(one.rule)) + "; ";
+  for (const PassInfo& pass : result.passes)
+    facts["list of passes"] += fmt::format("{} {}; ", pass.name, pass.build);
+  return facts;
+}
+
+Shares shares_of(const std::vector<NamedReport>& shards, std::size_t cast) {
+  Shares shares;
+  std::map<std::string, std::pair<std::string, std::string>> seen;  // A fact's value, and its file.
+  for (const NamedReport& named : shards) {
+    const Result& result = named.report.results[cast];
+    if (!result.shard || result.shard->shard.index != shard_of(named).shard.index) {
+      throw Error("'{}' holds results of different shards", named.name);
+    }
+    for (const auto& [what, value] : identity(result)) {
+      const auto& [first, file] = seen.try_emplace(what, value, named.name).first->second;
+      if (value == first) continue;
+      throw Error("'{}' is from another run than '{}': for {}, its {} is '{}', not '{}'",
+                  named.name, file, result.id, what, value, first);
+    }
+    shares.push_back(&result);
+  }
+  return shares;
+}
+
+// A pass keeps the lowest few of each class.
+void merge_examples(const Shares& shares, Result& merged) {
+  std::map<std::pair<std::size_t, InputClass>, ClassTally> kept;
+  for (const Result* share : shares) {
+    for (const Example& example : share->examples)
+      kept[{example.pass, example.input_class}].examples.offer(example.mismatch);
+  }
+  merged.examples.clear();
+  for (const auto& [key, tally] : kept) {
+    for (const Mismatch& mismatch : tally.examples.items()) {
+      merged.examples.push_back({mismatch,
+                                 expect(merged.from, mismatch.input, merged.to, merged.rule.rule),
+                                 key.second, key.first});
+    }
+  }
+}
+
+void merge_diagnoses(const Shares& shares, const Domain& domain, Result& merged) {
+  merged.diagnosis.clear();
+  if (merged.verdict == Verdict::kPass) return;
+  const Format& from = merged.from;
+  std::vector<Finding> findings;
+  std::map<std::uint64_t, const Diagnosis*> by_example;
+  std::map<Cause, bool> in_sorted;
+  for (const Result* share : shares) {
+    for (const Diagnosis& one : share->diagnosis) {
+      Finding finding{one.cause, {}, one.symptoms};
+      for (const CountedRange& range : one.ranges) finding.tally.extent.add(from, range);
+      finding.tally.offer(one.example.mismatch, decode(from, one.example.mismatch.input),
+                          one.severity);
+      add_finding(findings, from, finding);
+      by_example[one.example.mismatch.input] = &one;
+      in_sorted[one.cause] |= one.example.pass == 0;
+    }
+  }
+  const AllInputs all(from, domain);
+  const DirectedInputs directed(from, merged.to, domain);
+  for (const Finding& finding : findings) {
+    const bool saw_all = merged.coverage == Coverage::kExhaustive && in_sorted[finding.cause];
+    Diagnosis& one = merged.diagnosis.emplace_back(*by_example.at(finding.tally.example.input));
+    one.inputs = finding.tally.extent.count();
+    one.text = finding.text();
+    one.ranges =
+        finding.tally.extent.ranges(from, saw_all ? InputView::of(all) : InputView::of(directed));
+  }
+}
+
+std::optional<std::vector<Ramp>> merge_traces(const Shares& shares) {
+  std::vector<Ramp> trace;
+  for (const Result* share : shares) {
+    if (!share->trace) return std::nullopt;
+    for (const Ramp& ramp : *share->trace) append_ramp(trace, ramp);
+    if (trace.size() > kMaxStoredRamps) return std::nullopt;
+  }
+  return trace;
+}
+
+Result merge_by_one_rule(const Shares& shares) {
+  Result merged = *shares.front();
+  merged.coverage = merged.shard.value().whole;
+  for (const Result* share : std::span(shares).subspan(1)) {
+    merged.tally.merge(share->tally);
+    for (std::size_t pass = 0; pass < merged.passes.size(); ++pass) {
+      merged.passes[pass].inputs += share->passes.at(pass).inputs;
+      merged.passes[pass].mismatches += share->passes.at(pass).mismatches;
+    }
+    std::ranges::copy(share->probes, std::back_inserter(merged.probes));
+  }
+  std::ranges::sort(merged.probes, {}, &Probe::input_class);
+  merged.verdict = merged.tally.mismatches() == 0 ? Verdict::kPass : Verdict::kFail;
+
+  const Domain domain = parse_domain_or_whole(merged.domain, merged.from);
+  const std::uint64_t due = merged.coverage == Coverage::kExhaustive
+                                ? AllInputs(merged.from, domain).size()
+                                : DirectedInputs(merged.from, merged.to, domain).size();
+  if (merged.tally.inputs() != due) {
+    throw Error("the shards of {} cover {} of its {} inputs", merged.id, merged.tally.inputs(),
+                due);
+  }
+  merge_examples(shares, merged);
+  merge_diagnoses(shares, domain, merged);
+  return merged;
+}
+
+Result merge_cast(const Shares& shares) {
+  // A single run would have stopped at the first of these.
+  const auto trouble = [](const Result* share) {
+    if (!share->was_checked()) return share->verdict == Verdict::kError ? 0 : 3;
+    if (!share->was_cut_short()) return 4;
+    return share->passes.front().name == "sorted" ? 1 : 2;
+  };
+  const Result* worst = std::ranges::min(shares, {}, trouble);
+  if (!worst->was_checked() || worst->was_cut_short()) return *worst;
+
+  std::vector<Shares> candidates(by_rule(*worst).size());
+  for (const Result* share : shares) {
+    for (std::size_t rule = 0; rule < candidates.size(); ++rule)
+      candidates[rule].push_back(&by_rule(*share)[rule]);
+  }
+  Result merged = merge_by_one_rule(std::ranges::min(candidates, {}, [](const Shares& candidate) {
+    std::uint64_t mismatches = 0;
+    for (const Result* share : candidate) mismatches += share->tally.mismatches();
+    return mismatches;
+  }));
+  merged.trace = merge_traces(shares);
+  merged.message = shares.front()->message;
+  merged.device_name = shares.front()->device_name;
+  return merged;
+}
+
+}  // namespace
+
+Report merge(std::vector<NamedReport> shards) {
+  require_each_once(shards);
+  const NamedReport& first = shards.front();
+  for (const NamedReport& named : shards) {
+    if (named.report.castcheck != CASTCHECK_VERSION) {
+      throw Error("castcheck {} wrote '{}'; merge shards with the version that ran them",
+                  named.report.castcheck, named.name);
+    }
+    if (named.report.results.size() != first.report.results.size()) {
+      throw Error("'{}' is from another run than '{}': it has {} casts, not {}", named.name,
+                  first.name, named.report.results.size(), first.report.results.size());
+    }
+  }
+  Report merged{.libraries = first.report.libraries};
+  for (std::size_t cast = 0; cast < first.report.results.size(); ++cast) {
+    const Shares shares = shares_of(shards, cast);
+    Result& result = merged.results.emplace_back(merge_cast(shares));
+    result.shard.reset();
+    result.seconds = 0;
+    for (const Result* share : shares) result.seconds += share->seconds;
+  }
+  return merged;
+}
+
+}  // namespace castcheck

@@ -1,0 +1,42 @@
+// The accepted state of a project: castcheck.baseline.json. docs/gate.md describes the file.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "reports/result.hpp"
+
+namespace castcheck {
+
+struct AcceptedCause {
+  std::string cause;
+  std::uint64_t inputs = 0;
+  std::vector<std::string> extent;
+};
+
+struct Accepted {
+  std::string rule;
+  Parts parts;  // The rule's overrides.
+  std::string domain;
+  Coverage coverage = Coverage::kExhaustive;
+  std::uint64_t directed_version = 0;  // 0 where the outcome does not rest on the directed inputs.
+  std::uint64_t inputs = 0;
+  std::uint64_t mismatches = 0;
+  std::uint64_t digest = 0;
+  std::uint64_t variation = 0;
+  // For people. Neither is compared.
+  std::vector<AcceptedCause> causes;
+  std::string reason;
+};
+
+// By id.
+using Baseline = std::map<std::string, Accepted>;
+
+// The cast must have run to the end.
+Accepted accept(const Result& result);
+
+std::string to_json(const Baseline& baseline);
+// Throws Error with the file, the line and the cause.
+Baseline read_baseline(std::string_view text, const std::string& file);
+
+}  // namespace castcheck
