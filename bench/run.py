@@ -7,6 +7,7 @@ import ctypes
 import itertools
 import json
 import os
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -107,12 +108,23 @@ DIAGNOSED = [
     (replace(E4M3, rule="ieee", mismatches=1999634432), E4M3),
 ]
 
+EMBEDDED = [(subject, tuple(NATIVE)) for subject in (BF16, E4M3, F16C)]
+EMBEDDED.append((BF16, ("-std=gnu++20", "-O2")))
+TEST_PROJECT = """cmake_minimum_required(VERSION 3.22)
+project(bench CXX)
+find_package(GTest REQUIRED)
+find_package(castcheck REQUIRED COMPONENTS gtest)
+add_executable(conforms test.cpp)
+target_link_libraries(conforms castcheck::gtest GTest::gtest_main)
+"""
+
 
 class Bench:
     def __init__(self, work: Path) -> None:
         self.work = work
         self.cache = work / "cache"
         self.library = cache(self.build_library)
+        self.test_program = cache(self.build_test_program)
 
     def header(self, subject: Subject) -> Path:
         path = self.work / f"{abs(hash(subject))}.hpp"
@@ -152,6 +164,36 @@ class Bench:
         result = json.loads(done.stdout)["results"][0]
         assert result["inputs"] == ALL_FLOATS or "--quick" in options, result
         assert subject.mismatches in (None, result["mismatches"]), result
+
+    def build_test_program(self, subject: Subject, flags: tuple[str, ...]) -> Path:
+        """One GoogleTest assertion, built against an installed castcheck."""
+        folder = Path(tempfile.mkdtemp(dir=self.work))
+        function = f"[](float x) {{ return {subject.expr}; }}"
+        if not subject.expr:
+            function = "[](const float* in, uint16_t* out, size_t n) { convert(in, out, n); }"
+        (folder / "test.cpp").write_text(f"""#include "{self.header(subject)}"
+            #include <castcheck/gtest.hpp>
+            TEST(Bench, Conforms) {{
+              EXPECT_TRUE(castcheck::conforms({function}, "f32", "{subject.target}",
+                                              {{.rule = "{subject.rule}", .jobs = 1}}));
+            }}""")
+        (folder / "CMakeLists.txt").write_text(TEST_PROJECT)
+        options = [f"-DCMAKE_PREFIX_PATH={folder}/prefix", f"-DCMAKE_CXX_COMPILER={CXX}"]
+        options.append(f"-DCMAKE_CXX_FLAGS={shlex.join([*flags, *subject.flags])}")
+        for arguments in (
+            ["--install", str(ROOT / "build"), "--prefix", "prefix"],
+            ["-S", ".", "-B", "build", *options],
+            ["--build", "build"],
+        ):
+            subprocess.run(["cmake", *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        return folder / "build/conforms"
+
+    def assertion(self, subject: Subject, flags: tuple[str, ...]) -> None:
+        subprocess.run([self.test_program(subject, flags)], check=True, stdout=subprocess.DEVNULL)
+
+    def check_with(self, subject: Subject, flags: tuple[str, ...]) -> None:
+        command = [*self.command(subject, "--jobs", "1"), *flags]
+        subprocess.run(command, check=True, capture_output=True)
 
     def cold_check(self, subject: Subject) -> None:
         shutil.rmtree(self.cache, ignore_errors=True)
@@ -214,6 +256,10 @@ class Bench:
                 partial(self.check, one, "--jobs", jobs) for one in (failing, passing)
             )
             yield f"{failing.name}, diagnosed, --jobs {jobs}", "passing", diagnosed, plain, 1
+        for subject, flags in EMBEDDED:
+            name = f"{subject.name}, GoogleTest, {' '.join(flags[1:])}"
+            assertion = partial(self.assertion, subject, flags)
+            yield name, "the command line", assertion, partial(self.check_with, subject, flags), 1
         cold, alone = partial(self.cold_check, EIGEN), partial(self.compile_alone, EIGEN)
         yield f"{EIGEN.name}, cold --quick", "compiling it alone", cold, alone, 1
 

@@ -1,6 +1,7 @@
 #include "reports/json.hpp"
 
 #include "reports/json_parts.hpp"
+#include "reports/regression.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {
@@ -131,6 +132,7 @@ Json result_json(const Result& result) {
   json["diagnosis"] =
       array_of(result.diagnosis, [&](const Diagnosis& one) { return diagnosis_json(result, one); });
   if (!result.fits.empty()) json["fits"] = result.fits;
+  add_text(json, "regression_test", regression_test(result));
   json["examples"] =
       array_of(result.examples, [&](const Example& one) { return example_json(result, one); });
   json["digest"] = fmt::format("{:016x}", result.tally.digest);

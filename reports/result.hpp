@@ -76,7 +76,7 @@ struct Result {
   std::string id;
   std::string subject;
   std::string version;
-  std::string code;  // The expression or array call.
+  std::string code;  // The expression or array call; empty for a lambda.
   std::string note;  // From the manifest.
   Format from;
   Format to;
@@ -85,6 +85,8 @@ struct Result {
   std::string domain;  // As parse_domain() reads it; empty for all inputs.
   Device device = Device::kCpu;
   std::string device_name;
+  bool is_array = false;
+  Layout layout;  // Of no bytes until the subject has loaded.
 
   Verdict verdict = Verdict::kError;
   Coverage coverage = Coverage::kSampled;

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "reports/regression.hpp"
 #include "reports/table.hpp"
 #include "reports/text.hpp"
 
@@ -21,7 +22,7 @@ std::string diagnosis_text(const Result& result, const Diagnosis& diagnosis) {
     rows.insert(rows.begin(),
                 {is_solid ? "all of" : "within", show_ranges(result.from, diagnosis.ranges)});
   }
-  rows.push_back({"replay", diagnosis.replay});
+  if (!diagnosis.replay.empty()) rows.push_back({"replay", diagnosis.replay});
   return fmt::format("  {}, {} input{}: {}\n{}\n", kCauseNames[diagnosis.cause],
                      count_text(diagnosis.inputs), diagnosis.inputs == 1 ? "" : "s", diagnosis.text,
                      table("<<", rows, 4));
@@ -125,8 +126,10 @@ std::string shortfalls(const Report& report) {
 }  // namespace
 
 std::string describe_result(const Result& result) {
-  return printable(result.was_checked() ? verdict_text(result) + table("<<", fact_rows(result))
-                                        : fmt::format("{}: {}", result.id, result.message));
+  if (!result.was_checked()) return printable(fmt::format("{}: {}", result.id, result.message));
+  const std::string test = regression_test(result);
+  return printable(fmt::format("{}{}{}{}", verdict_text(result), table("<<", fact_rows(result)),
+                               test.empty() ? "" : "\n", test));
 }
 
 std::string describe_sweep(const Report& report) {

@@ -253,6 +253,15 @@ std::string reason_text(const Format& from, std::uint64_t input, const Format& t
   return is_zero && value.negative ? fmt::format("{}; {}", text, zero_sign_reason(to, rule)) : text;
 }
 
+std::string word_type(const Format& format) {
+  return fmt::format("uint{}_t", 8 * format.storage_bytes());
+}
+
+std::string element_type(const Format& format) {
+  if (format == kF32) return "float";
+  return format == kF64 ? "double" : word_type(format);
+}
+
 std::string shell_text(const std::vector<std::string>& words) {
   std::vector<std::string> quoted;
   std::ranges::transform(words, std::back_inserter(quoted), shell_word);

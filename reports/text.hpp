@@ -41,6 +41,10 @@ std::string show_rule(const NamedRule& rule);
 std::string reason_text(const Format& from, std::uint64_t input, const Format& to,
                         const Rule& rule);
 
+// In C: the unsigned type that stores a code, and the type in which a subject is given one.
+std::string word_type(const Format& format);
+std::string element_type(const Format& format);
+
 // Words as a POSIX shell must be given them, on one line.
 std::string shell_text(const std::vector<std::string>& words);
 

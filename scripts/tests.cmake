@@ -28,6 +28,11 @@ target_link_libraries(oracle_shim PRIVATE castcheck_oracles)
 # bench/run.py builds this for each subject. It is here for the warnings and for clang-tidy.
 add_library(bench_rivals OBJECT bench/rivals.cpp)
 
+# harness/tests/embed_test.py builds the example as its own project. It is here for clang-tidy.
+add_library(example OBJECT EXCLUDE_FROM_ALL examples/narrow_test.cpp)
+target_include_directories(example PRIVATE examples/include)
+target_link_libraries(example PRIVATE castcheck::gtest GTest::gtest)
+
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
      oracles/*_test.py gpu/*_test.py harness/*_test.py reports/*_test.py)
 foreach(test ${python_tests})

@@ -6,7 +6,9 @@
  *   int  P##type(Input x)                       its result's type, without running it
  *   void P##one(Input x, char* out, size_t i)   stores its result as element i
  * and for an array function
- *   void P##array(Input* in, Output* out, size_t n) */
+ *   void P##array(Input* in, Output* out, size_t n)
+ *
+ * The _LOOPS macros export nothing, so they can also stand in a C++ class. */
 #pragma once
 #pragma GCC system_header
 
@@ -65,17 +67,20 @@ struct castcheck_type {
     }                                                                                  \
   }
 
-#define CASTCHECK_ARRAY(P, Input, Output)                                                          \
+#define CASTCHECK_ARRAY_LOOPS(P, Input, Output)                                                    \
   static int P##result(void) { return CASTCHECK_INTEGER * CASTCHECK_KIND_SCALE + sizeof(Output); } \
   static void P##convert(void* castcheck_in, void* castcheck_out, size_t castcheck_n) {            \
     P##array((Input*)castcheck_in, (Output*)castcheck_out, castcheck_n);                           \
   }                                                                                                \
   CASTCHECK_SINGLY(P, P##array, (Input*)castcheck_in + castcheck_i,                                \
-                   (Output*)castcheck_out + castcheck_i, 1)                                        \
+                   (Output*)castcheck_out + castcheck_i, 1)
+
+#define CASTCHECK_ARRAY(P, Input, Output) \
+  CASTCHECK_ARRAY_LOOPS(P, Input, Output) \
   CASTCHECK_ENTRY(P, P##result, P##convert, P##singly, 0, 0)
 
 /* `enumerate` makes its inputs in registers, which is why a sweep can beat a plain loop. */
-#define CASTCHECK_EXPRESSION(P, Input, Word)                                                \
+#define CASTCHECK_EXPRESSION_LOOPS(P, Input, Word)                                          \
   static int P##result(void) { return P##type(0); }                                         \
   static void P##convert(void* __restrict castcheck_in, void* __restrict castcheck_out,     \
                          size_t castcheck_n) {                                              \
@@ -94,7 +99,10 @@ struct castcheck_type {
     }                                                                                       \
   }                                                                                         \
   CASTCHECK_SINGLY(P, P##one, ((Input*)castcheck_in)[castcheck_i], (char*)castcheck_out,    \
-                   castcheck_i)                                                             \
+                   castcheck_i)
+
+#define CASTCHECK_EXPRESSION(P, Input, Word) \
+  CASTCHECK_EXPRESSION_LOOPS(P, Input, Word) \
   CASTCHECK_ENTRY(P, P##result, P##convert, P##singly, sizeof(Word) == 4 ? P##enumerate : 0, 0)
 
 #define CASTCHECK_DEVICE_EXPRESSION(P, InputType, WordType)                         \

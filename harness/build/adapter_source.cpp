@@ -1,5 +1,7 @@
 #include "harness/build/adapter_source.hpp"
 
+#include "reports/text.hpp"
+
 namespace castcheck {
 namespace {
 
@@ -36,15 +38,6 @@ constexpr std::string_view kArray = R"(
 static void {prefix}array({input}* in, {output}* out, size_t n) {{ {code}; }}
 CASTCHECK_ARRAY({prefix}, {input}, {output})
 )";
-
-std::string word_type(const Format& format) {
-  return fmt::format("uint{}_t", 8 * format.storage_bytes());
-}
-
-std::string element_type(const Format& format) {
-  if (format == kF32) return "float";
-  return format == kF64 ? "double" : word_type(format);
-}
 
 std::string prefix(std::size_t index) { return fmt::format("castcheck_{}_", index); }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "harness/adapter/abi.h"
 #include "harness/build/toolchain.hpp"
 
 namespace castcheck {
@@ -15,6 +16,9 @@ struct Adapter {
   BuildInfo info;
   Built built;
   std::string symbol;
+  const castcheck_entry* linked = nullptr;  // In place of those two: a subject in this program.
+
+  bool exists() const { return linked != nullptr || built.library; }
 };
 
 // For each cast, its adapters in the order of its configurations. `gpu` is needed for casts on one.

@@ -1,6 +1,5 @@
 #include "harness/build/cache.hpp"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -217,14 +216,6 @@ class Entry {
 };
 
 }  // namespace
-
-void* Built::load(const std::string& symbol) const {
-  // Deep binding: a library that the subject links wins over those that castcheck has loaded.
-  void* handle =
-      dlopen(fmt::format("/proc/self/fd/{}", library->number()).c_str(), RTLD_NOW | RTLD_DEEPBIND);
-  if (handle == nullptr) throw Error("cannot load the built subject: {}", dlerror());
-  return dlsym(handle, symbol.c_str());
-}
 
 Built build(const Recipe& recipe) {
   const Entry entry(recipe);

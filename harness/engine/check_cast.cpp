@@ -32,6 +32,7 @@ class Check {
       return;
     }
     result_.directed_version = kDirectedVersion;
+    result_.layout = subjects.front().layout;
     try {
       const DirectedInputs directed(cast_.from, cast_.to, cast_.domain);
       const Recording recording(directed, subjects.front().layout);
@@ -52,12 +53,12 @@ class Check {
   // The main build must work; the portable one runs where the subject builds that way.
   std::vector<Subject> load(std::span<const Adapter> adapters) {
     for (const Adapter& adapter : adapters) result_.builds.push_back(adapter.info);
-    if (const Built& main = adapters.front().built; !main.library) {
+    if (const Built& main = adapters.front().built; !adapters.front().exists()) {
       throw Error("the subject does not build: {}\n  {}", main.error, calling_convention(cast_));
     }
     std::vector<Subject> subjects;
     for (std::size_t i = 0; i < adapters.size(); ++i) {
-      if (!adapters[i].built.library) continue;
+      if (!adapters[i].exists()) continue;
       if (const auto subject = inspect(cast_, adapters[i], pool_)) {
         subjects.push_back(*subject);
         continue;
@@ -197,6 +198,7 @@ class Check {
 
   // Without an input, the whole check runs again.
   std::string replay_command(std::optional<std::uint64_t> input) const {
+    if (cast_.command.empty()) return {};
     std::vector<std::string> words = cast_.command;
     std::ranges::copy(options_for(result_.rule), std::back_inserter(words));
     if (input) {
@@ -246,6 +248,7 @@ Result blank_result(const Cast& cast) {
   result.subject = cast.subject;
   result.version = cast.version;
   result.code = cast.code;
+  result.is_array = cast.is_array;
   result.note = cast.note;
   result.from = cast.from;
   result.to = cast.to;

@@ -1,5 +1,7 @@
 #include "harness/engine/subject.hpp"
 
+#include <dlfcn.h>
+
 #include <bit>
 
 #include "harness/build/adapter_source.hpp"
@@ -9,6 +11,7 @@ namespace castcheck {
 namespace {
 
 const castcheck_entry* find_entry(const Adapter& adapter) {
+  if (adapter.linked != nullptr) return adapter.linked;
   auto* entry = reinterpret_cast<const castcheck_entry* (*)()>(adapter.built.load(adapter.symbol));
   return entry == nullptr ? nullptr : entry();
 }
@@ -60,6 +63,15 @@ std::optional<Subject> subject_of(const Cast& cast, const Adapter& adapter, int 
 }
 
 }  // namespace
+
+// Here and not with the cache, so that the engine links without the code that builds.
+void* Built::load(const std::string& symbol) const {
+  // Deep binding: a library that the subject links wins over those that castcheck has loaded.
+  void* handle =
+      dlopen(fmt::format("/proc/self/fd/{}", library->number()).c_str(), RTLD_NOW | RTLD_DEEPBIND);
+  if (handle == nullptr) throw Error("cannot load the built subject: {}", dlerror());
+  return dlsym(handle, symbol.c_str());
+}
 
 const castcheck_entry& Subject::load() const {
   const castcheck_entry& entry = *find_entry(adapter);

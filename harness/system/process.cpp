@@ -24,6 +24,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::array kInterrupts{SIGINT, SIGTERM, SIGHUP};
+constexpr std::array kCrashes{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
 constexpr std::size_t kSubjectOutputLimit = 4096;
 constexpr std::size_t kProgramOutputLimit = 32 << 20;
 
@@ -82,6 +83,10 @@ Child Child::fork(const std::function<void()>& body) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
   for (const int number : kInterrupts) std::signal(number, SIG_DFL);
+  // This may be a copy of a user's test program, whose crash and exit handlers must not run here:
+  // they would write its buffered files a second time.
+  for (const int number : kCrashes) std::signal(number, SIG_DFL);
+  on_exit([](int status, void*) { _exit(status); }, nullptr);
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   dup2(null.number(), STDIN_FILENO);
@@ -147,8 +152,9 @@ void Child::wait_for_any(std::span<Child> children, std::chrono::milliseconds li
     if (child.status_) continue;
     child.read_output();
     siginfo_t ended{};
-    waitid(P_PID, child.pid_, &ended, WEXITED | WNOHANG | WNOWAIT);
-    if (ended.si_pid != 0) child.stop();
+    // It fails for a child that has ended in a program that ignores SIGCHLD or reaps for itself.
+    const bool is_gone = waitid(P_PID, child.pid_, &ended, WEXITED | WNOHANG | WNOWAIT) != 0;
+    if (is_gone || ended.si_pid != 0) child.stop();
   }
 }
 

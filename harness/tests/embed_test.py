@@ -1,0 +1,314 @@
+"""castcheck inside a user's build: the CMake package, the assertion and the tests to paste.
+
+Each GoogleTest file takes seconds to compile, so the cases share one program."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+from driver import ROOT, Castcheck
+
+# Each subject is wrong while `faulty` is set. A test program clears it when it is given FIXED.
+SUBJECTS = """
+#include <stdlib.h>
+#include <unistd.h>
+#include <bit>
+static const bool faulty = !getenv("FIXED");
+struct Bf16 { uint16_t code; };
+inline uint16_t got(float x) { return faulty ? bits(x) >> 16 : to_bf16(x); }
+inline float widen(uint16_t h) { return std::bit_cast<float>(uint32_t(h) << 16); }
+inline uint16_t stops(float x, int how) {
+  if (faulty && x == 1) {
+    if (how == 0) abort();
+    if (how == 1) exit(0);
+    for (;;) pause();
+  }
+  return to_bf16(x);
+}
+// Its tail is right.
+inline void call(const float* in, uint16_t* out, size_t n) {
+  for (size_t i = 0; i < n; ++i) out[i] = i < n / 8 * 8 && n > 4000 ? got(in[i]) : to_bf16(in[i]);
+}
+inline void short_tail(const uint16_t* in, uint8_t* out, size_t n) {
+  for (size_t i = 0; i < (faulty ? n / 4 * 4 : n); ++i) out[i] = half_to_e5m2(in[i]);
+}
+inline uint16_t many(float x) {
+  const uint32_t b = bits(x);
+  if (!faulty) return to_bf16(x);
+  return b == 0x7f800000 ? 1 : b == 0x80000000 || b < 0x800000 ? 0 : b >> 16;
+}
+inline uint32_t tf32(float x) {
+  return (x != x ? 0x7fc00000 : bits(x) + (faulty ? 0 : 0xfff + (bits(x) >> 13 & 1))) | 0x1fff;
+}
+"""
+
+# The code, the formats and the options.
+PASTED = {
+    "code": ("got(x); ", "f32 bf16"),
+    "opaque": ("Bf16{got(x)} // A comment.", "f32 bf16"),
+    "value": ("widen(got(x))", "f32 bf16"),
+    "stray": ("to_bf16(x) | (faulty && x != x) << 16", "f32 bf16"),
+    "nan_sign": ("x != x && !faulty ? bits(x) >> 16 | 64 : to_bf16(x)", "f32 bf16", "--nan=sign"),
+    "double": ("faulty ? float(x) * 2 : float(x)", "f64 f32", "--domain=1..2"),
+    "from_code": ("uint8_t(faulty ? x >> 8 : half_to_e5m2(x))", "f16 e5m2", "--rule=ieee"),
+    "padded": ("tf32(x)", "f32 tf32"),
+    "many": ("many(x)", "f32 bf16"),
+    "array": ("while (n--) *out++ = got(*in++)", "f32 bf16"),
+    "vectors": ("call(in, out, n)", "f32 bf16", "--domain=1..2"),
+    "tail": ("short_tail(in, out, n)", "f16 e5m2", "--rule=ieee", "--zero=any"),
+    "exit": ("stops(x, 1)", "f32 bf16"),
+}
+
+ARRAY = "[](const float* in, uint16_t* out, size_t n) { while (n--) *out++ = got(*in++); }"
+QUICK = '"f32", "bf16", {.quick = true}'
+# The arguments of an assertion, and what its message says.
+FAILING = {
+    "Truncates": (f"[](float x) {{ return got(x); }}, {QUICK}", "truncation"),
+    "Array": (f"{ARRAY}, {QUICK}", "truncation"),
+    "OneInput": (
+        "[wrong = 0x3f812345u](float x) { return uint16_t(to_bf16(x) + (bits(x) == wrong)); },"
+        '"f32", "bf16", {.domain = "1..2"}',
+        "1 of 8,388,609 inputs differ (exhaustive, in the domain 1..2)",
+    ),
+    "Crashes": (f"[](float x) {{ return stops(x, 0); }}, {QUICK}", "SIGABRT on input 0x3f800000"),
+    "Hangs": (
+        '[](float x) { return stops(x, 2); }, "f32", "bf16", {.domain = "1..1", .timeout = 0.5}',
+        "made no progress for 0.5 s on input 0x3f800000",
+    ),
+    "Double": (f"[](double x) {{ return to_bf16(x); }}, {QUICK}", "must be float, not double"),
+    "Bits": (f"[](uint32_t x) {{ return x; }}, {QUICK}", "must be float, not uint32_t"),
+    "Signed": ('[](int16_t x) { return x; }, "f16", "f16"', "must be uint16_t, not another type"),
+    "In": (f'{ARRAY}, "f64", "bf16"', "`in` must point to double, not float"),
+    "Out": (f'{ARRAY}, "f32", "e5m2"', "`out` must point to uint8_t, not uint16_t"),
+    "Bool": (f"[](float x) {{ return x > 0; }}, {QUICK}", "type is unusable for bf16"),
+    "Format": ('to_bf16, "f32", "fp8"', "e4m3fn"),
+    "Rule": ('to_bf16, "f32", "bf16", {.rule = "iee"}', "'iee'"),
+    "Part": ('to_bf16, "f32", "bf16", {.parts = {{"rond", "up"}}}', "unknown part 'rond'"),
+    "Twice": ('to_bf16, "f32", "bf16", {.parts = {{"nan", "any"}, {"nan", "nan"}}}', "twice"),
+    "Domain": ('to_bf16, "f32", "bf16", {.domain = ""}', "the domain is empty"),
+    "Jobs": ('to_bf16, "f32", "bf16", {.jobs = 5000}', "jobs must be at most"),
+    "Timeout": ('to_bf16, "f32", "bf16", {.timeout = 0}', "timeout must be above 0"),
+}
+
+PASSING = """
+TEST(Passing, KindsOfLambda) {
+  EXPECT_TRUE(castcheck::conforms(to_bf16, QUICK));
+  auto owner = [p = std::make_unique<int>(0)](const float& x) mutable noexcept {
+    return Bf16{uint16_t(to_bf16(x) + *p)};
+  };
+  EXPECT_TRUE(castcheck::conforms(std::move(owner), QUICK));
+  EXPECT_TRUE(castcheck::conforms([](uint16_t h) { return widen(h); }, "bf16", "f32"));
+  EXPECT_TRUE(castcheck::conforms([](double x) { return float(x); }, "f64", "f32"));
+  EXPECT_TRUE(castcheck::conforms([](float x) { return bits(x) >> 16; }, "f32", "bf16",
+      {.parts = {{"round", "toward-zero"}}, .domain = "finite", .quick = true, .jobs = 3}));
+}
+
+TEST(Passing, LeavesTheHostAlone) {
+  static std::ofstream log("log");
+  log << "once";
+  std::printf("buffered");
+  const auto handler = +[](int) { _exit(9); };
+  for (int number : {SIGINT, SIGTERM, SIGABRT}) signal(number, handler);
+  for (int how : {0, 1}) {
+    const auto result = castcheck::conforms([=](float x) { return stops(x, how); }, QUICK);
+    EXPECT_FALSE(result);
+    EXPECT_TRUE(strstr(result.message(), how == 0 ? "SIGABRT" : "exited with status 0"));
+  }
+  for (int number : {SIGINT, SIGTERM, SIGABRT}) EXPECT_EQ(signal(number, SIG_DFL), handler);
+  signal(SIGCHLD, SIG_IGN);
+  EXPECT_TRUE(castcheck::conforms(to_bf16, "f32", "bf16", {.quick = true, .timeout = 1000}));
+  EXPECT_EQ(signal(SIGCHLD, SIG_DFL), SIG_IGN);
+}
+""".replace("QUICK", QUICK)
+
+PROJECT = "cmake_minimum_required(VERSION 3.22)\nproject(user CXX)\n"
+WARNINGS = "-Wall -Wextra -Wpedantic -Wshadow -Werror"
+NO_PACKAGES = [
+    f"-DCMAKE_DISABLE_FIND_PACKAGE_{package}=ON"
+    for package in ("CLI11", "nlohmann_json", "tomlplusplus", "GTest", "fmt", "hwy")
+]
+ORACLE_USER = """
+#include <castcheck/oracle.hpp>
+#if __has_include("oracles/oracle.hpp") || defined(CASTCHECK_VERSION) || defined(__OPTIMIZE__)
+#error Settings have leaked
+#endif
+using namespace castcheck;
+static_assert(encode(464.0f, kE4m3fn) == 0x7e && encode(464.5, kE4m3fn) == 0x7f);
+static_assert(encode(464.5f, kE4m3fn, kSaturate) == 0x7e && encode(3.0f, kE8m0fnu) == 129);
+static_assert(encode(1 + 0x1p-8 + 0x1p-50, kBf16) == 0x3f81, "a double is rounded once");
+static_assert(value_of<float>(kE4m3fn, 0xfe) == -448 && value_of<double>(kF16, 1) == 0x1p-24);
+static_assert(accepts(expect(decode(1e9f), kE4m3fn, {}), {0xff}, kE4m3fn));
+int main() {}
+"""
+
+
+def run(*command, status=0, **options):
+    done = subprocess.run(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
+    )
+    assert done.returncode == status, done.stdout
+    return done.stdout
+
+
+def configure(folder, text, *options, status=0):
+    (folder / "CMakeLists.txt").write_text(PROJECT + text)
+    return run("cmake", "-GNinja", "-S", folder, "-B", folder / "build", *options, status=status)
+
+
+def fetched(text):
+    return f"""include(FetchContent)
+        FetchContent_Declare(castcheck SOURCE_DIR "{ROOT}")
+        FetchContent_MakeAvailable(castcheck)
+        {text}"""
+
+
+@pytest.fixture(scope="module")
+def prefix(program):
+    return f"-DCMAKE_PREFIX_PATH={program.parents[1]}"
+
+
+@pytest.fixture(scope="module")
+def user(program, tmp_path_factory):
+    return Castcheck(program, tmp_path_factory.mktemp("user"))
+
+
+@pytest.fixture(scope="module")
+def pasted(user):
+    """What the command line offers for each case."""
+    results = {}
+    for name, case in PASTED.items():
+        coverage = "--full" if "--domain=1..2" in case else "--quick"
+        options = (coverage, "--name", name, "--", "-O1", "-std=c++20")
+        results[name] = user.check(*case, *options, source=SUBJECTS)
+    return results
+
+
+@pytest.fixture(scope="module")
+def summary(user):
+    options = ("--quick", "--name", "lambda", "--", "-O1", "-std=c++20")
+    return user.run(*user.arguments("got(x)", "f32 bf16", *options, source=SUBJECTS)).stdout
+
+
+@pytest.fixture(scope="module")
+def gtest(user, prefix, pasted, summary):
+    """Runs the tests that match a pattern, with no compiler in reach."""
+    text = '#include "subject.hpp"\n#include <castcheck/gtest.hpp>\n#include <fstream>\n' + PASSING
+    for name, (arguments, _) in FAILING.items():
+        text += f"TEST(Failing, {name}) {{ EXPECT_TRUE(castcheck::conforms({arguments})); }}\n"
+    text += "".join(result["regression_test"] for result in pasted.values())
+    user.write("test.cpp", text)
+    configure(
+        user.folder,
+        """find_package(GTest REQUIRED)
+        find_package(castcheck REQUIRED)
+        add_executable(tests test.cpp)
+        target_link_libraries(tests castcheck::gtest GTest::gtest_main)""",
+        prefix,
+        f"-DCMAKE_CXX_FLAGS={WARNINGS}",
+        *NO_PACKAGES[:3],
+    )
+    run("cmake", "--build", user.folder / "build")
+
+    def run_tests(pattern, status, **env):
+        command = user.folder / "build/tests", f"--gtest_filter={pattern}"
+        output = run(*command, status=status, cwd=user.folder, env=env, timeout=300)
+        assert "Running 0 tests" not in output
+        return output
+
+    return run_tests
+
+
+def test_the_example(prefix, tmp_path):
+    source = shutil.copytree(ROOT / "examples", tmp_path / "example")
+    build = tmp_path / "build"
+    run("cmake", "-GNinja", "-S", source, "-B", build, prefix, "-DCMAKE_CXX_FLAGS=-march=native")
+    run("cmake", "--build", build)
+    assert "PASSED  ] 3 tests" in run("ctest", "--test-dir", build, "--verbose")
+
+
+def test_right_lambdas_pass(gtest):
+    gtest("Passing.KindsOfLambda", 0)
+
+
+def test_the_host_keeps_its_signals_and_its_output(gtest, user):
+    assert gtest("Passing.LeavesTheHostAlone", 0).count("buffered") == 1
+    assert (user.folder / "log").read_text() == "once"
+
+
+@pytest.mark.parametrize("name", FAILING)
+def test_a_failure_says_why(gtest, name):
+    message = gtest(f"Failing.{name}", 1).split("Actual: false")[1]
+    assert FAILING[name][1] in message
+
+
+def test_the_message_is_the_command_lines(gtest, summary):
+    message = gtest("Failing.Truncates", 1)
+    message = message[message.index("FAIL lambda/") : message.index(")\nExpected: true")]
+    assert "replay" not in message
+    message = message.replace(", and your lambda as `subject`", "").replace("subject(x)", "got(x)")
+
+    def shared(text):
+        return re.sub(r"(?m)^ +(replay|user) .*\n", "", text).replace("got2", "got").split()
+
+    assert shared(message) == shared(summary)
+    assert summary.endswith("}\n")
+
+
+@pytest.mark.parametrize("name", PASTED)
+def test_a_pasted_test_fails_until_the_fault_is_fixed(gtest, pasted, name):
+    result = pasted[name]
+    test = result["regression_test"]
+    assert len(test.splitlines()) <= 6 or "A comment" in test
+    pattern = "Castcheck." + re.match(r"TEST\(Castcheck, (\w+)\)", test)[1]
+    failures = gtest(pattern, 1)
+    # Only a fault that needs its neighbours takes castcheck to show.
+    assert ("conforms" in test) == (name == "tail")
+    for cause in result["diagnosis"]:
+        assert re.search(rf"(?m)^ *{cause['cause']}\b", failures)
+    gtest(pattern, 0, FIXED="1")
+
+
+def test_a_pass_offers_no_test(castcheck):
+    assert "regression_test" not in castcheck.check(
+        "to_bf16(x)", "f32 bf16", "--quick", "--", "-O1"
+    )
+
+
+def test_the_installed_oracle_and_program_need_no_packages(prefix, tmp_path):
+    (tmp_path / "main.cpp").write_text(ORACLE_USER)
+    text = """find_package(castcheck 0.1 REQUIRED)
+        add_executable(main main.cpp)
+        target_link_libraries(main castcheck::oracle)
+        add_custom_target(version ALL castcheck::castcheck --version)"""
+    configure(tmp_path, text, prefix, *NO_PACKAGES)
+    assert "castcheck 0.1" in run("cmake", "--build", tmp_path / "build")
+    refusal = configure(tmp_path, "find_package(castcheck REQUIRED COMPONENTS gtest)", status=1)
+    assert "There is no castcheck::gtest" in refusal
+    assert "version" in configure(tmp_path, "find_package(castcheck 9 REQUIRED)", status=1)
+
+
+def test_fetching_the_oracle_needs_nothing_and_leaks_nothing(tmp_path):
+    (tmp_path / "main.cpp").write_text(ORACLE_USER)
+    text = fetched("add_executable(main main.cpp)\ntarget_link_libraries(main castcheck::oracle)")
+    configure(tmp_path, text, f"-DCMAKE_CXX_FLAGS={WARNINGS}", *NO_PACKAGES)
+    build = tmp_path / "build"
+    assert "-fPIC" not in run("cmake", "--build", build, "--verbose")
+    assert "CMAKE_BUILD_TYPE:STRING=\n" in (build / "CMakeCache.txt").read_text()
+    assert not (build / "compile_commands.json").exists()
+
+
+@pytest.mark.parametrize("with_program", [False, True])
+def test_fetching_the_assertion_builds_only_the_engine(tmp_path, with_program):
+    (tmp_path / "main.cpp").write_text("")
+    text = fetched("add_executable(main main.cpp)\ntarget_link_libraries(main castcheck::gtest)\n")
+    if with_program:
+        text += "add_custom_target(version $<TARGET_FILE:castcheck::castcheck> --version)"
+    configure(tmp_path, text, *([] if with_program else NO_PACKAGES[:4]))
+    commands = run("ninja", "-C", tmp_path / "build", "-t", "commands", "all").splitlines()
+    (own,) = (line for line in commands if line.endswith(f"{tmp_path}/main.cpp"))
+    assert not re.search(r" -(W|O|I|fPIC|DCASTCHECK)", own)
+    assert any("check_cast.cpp" in line and " -O2 " in line for line in commands)
+    assert not any("manifest.cpp" in line for line in commands)
+    run("cmake", "--install", tmp_path / "build", "--prefix", tmp_path / "prefix")
+    assert not (tmp_path / "prefix").exists()

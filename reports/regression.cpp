@@ -1,0 +1,217 @@
+#include "reports/regression.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "reports/text.hpp"
+
+namespace castcheck {
+namespace {
+
+// So that the test has at most six lines, however many causes there are.
+constexpr std::size_t kBodyLines = 4;
+
+// "c10/f32-bf16" gives "C10F32Bf16": GoogleTest's names should have no underscores.
+std::string camel_case(std::string_view id) {
+  std::string name;
+  bool starts_word = true;
+  for (const unsigned char c : id) {
+    const bool is_kept = c < 0x80 && std::isalnum(c) != 0;
+    if (is_kept) name += static_cast<char>(starts_word ? std::toupper(c) : c);
+    starts_word = !is_kept;
+  }
+  return name;
+}
+
+std::string literal(const Format& format, std::uint64_t word) {
+  return word_text(format, word) + (format.storage_bytes() == 8 ? "ULL" : "U");
+}
+
+class TestWriter {
+ public:
+  explicit TestWriter(const Result& result)
+      : result_(result),
+        is_value_(result.layout.kind == Layout::Kind::kValue),
+        returned_(result.to),
+        got_(unused_name("got")) {
+    if (is_value_) returned_ = result.layout.bytes == 4 ? kF32 : kF64;
+  }
+
+  std::string text() const {
+    const bool stands_alone = std::ranges::all_of(
+        result_.diagnosis, [&](const Diagnosis& one) { return shows_alone(one); });
+    return fmt::format(
+        "TEST(Castcheck, {}) {{  // A regression test to paste. It needs {}{}.\n  {}\n}}\n",
+        camel_case(result_.id), stands_alone ? "<bit>" : "<castcheck/gtest.hpp>",
+        result_.code.empty() ? ", and your lambda as `subject`" : "",
+        fmt::join(stands_alone ? example_lines() : std::vector{whole_check()}, "\n  "));
+  }
+
+ private:
+  // Whether a call with that input alone, and a comparison of its result, show the fault.
+  bool shows_alone(const Diagnosis& diagnosis) const {
+    const Mismatch& mismatch = diagnosis.example.mismatch;
+    return diagnosis.cause != Cause::kPosition && mismatch.place.length == 0 &&
+           mismatch.got.kind != Output::Kind::kUnwritten &&
+           mismatch.got.kind != Output::Kind::kOverrun &&
+           !(is_value_ && accepts_any_code(diagnosis.example.want));
+  }
+
+  std::string unused_name(std::string name) const {
+    while (result_.code.find(name) != std::string::npos) name += '2';
+    return name;
+  }
+
+  std::string code() const {
+    const std::string& code = result_.code;
+    if (code.empty()) return result_.is_array ? "subject(in, out, n)" : "subject(x)";
+    const std::string bare = code.substr(0, code.find_last_not_of("; \t\r\n") + 1);
+    // A comment or a directive takes the rest of its line.
+    const bool needs_lines =
+        bare.find("//") != std::string::npos || bare.find('#') != std::string::npos;
+    return needs_lines ? fmt::format("\n{}\n", bare) : bare;
+  }
+
+  std::string subject() const {
+    if (result_.code.empty()) return "subject";
+    const std::string input = element_type(result_.from);
+    if (!result_.is_array) return fmt::format("[]({} x) {{ return {}; }}", input, code());
+    return fmt::format("[]({}* in, {}* out, size_t n) {{ {}; }}", input, element_type(result_.to),
+                       code());
+  }
+
+  std::string whole_check() const {
+    std::string options = fmt::format(".rule = \"{}\"", result_.rule.name);
+    std::vector<std::string> parts;
+    for (const auto& [part, value] : result_.rule.overrides) {
+      parts.push_back(fmt::format(R"({{"{}", "{}"}})", part, value));
+    }
+    if (!parts.empty()) options += fmt::format(", .parts = {{{}}}", fmt::join(parts, ", "));
+    if (!result_.domain.empty()) options += fmt::format(", .domain = \"{}\"", result_.domain);
+    if (result_.coverage == Coverage::kDirected) options += ", .quick = true";
+    return fmt::format(R"(EXPECT_TRUE(castcheck::conforms({}, "{}", "{}", {{{}}}));)", subject(),
+                       name_of(result_.from), name_of(result_.to), options);
+  }
+
+  // Defines got(x) as the bits of the subject's result.
+  std::vector<std::string> definitions() const {
+    std::vector<std::string> lines;
+    std::string steps;
+    std::string value = code();
+    if (result_.is_array) {
+      const std::string call = result_.code.empty() ? "subject" : unused_name("call");
+      if (!result_.code.empty()) lines.push_back(fmt::format("auto {} = {};", call, subject()));
+      // The middle of a long call is in its vector code. A crash was traced to a call of one.
+      const int length = result_.was_cut_short() ? 1 : 4096;
+      steps = fmt::format(
+          "std::vector in({0}, x); std::vector<{1}> out({0}); {2}(in.data(), out.data(), {0}); ",
+          length, element_type(result_.to), call);
+      value = fmt::format("out[{}]", length / 2);
+    } else if (value.find(',') != std::string::npos) {
+      value = fmt::format("({})", value);
+    }
+    const int padding = returned_.padding_bits;
+    lines.push_back(fmt::format(
+        "auto {} = [&]({} x) -> uint64_t {{ {}return std::bit_cast<uint{}_t>({}){}; }};", got_,
+        element_type(result_.from), steps, 8 * result_.layout.bytes, value,
+        padding == 0 ? "" : fmt::format(" >> {0} << {0}", padding)));
+    return lines;
+  }
+
+  // The bits in which the subject returns a code of the target.
+  std::string word(std::uint64_t code) const {
+    if (returned_ != result_.to) code = expect(result_.to, code, returned_, Rule{}).code;
+    return literal(returned_, returned_.word(code));
+  }
+
+  std::string expect_nan(const std::string& got, const Example& example) const {
+    const auto bits = [&](std::uint64_t code) { return literal(returned_, returned_.word(code)); };
+    if (returned_.nan_is_negative_zero()) {
+      return fmt::format("EXPECT_EQ({}, {})", got, bits(returned_.nan()));
+    }
+    const std::string magnitudes = bits(returned_.magnitude_mask());
+    const std::string last_number =
+        bits(returned_.max_finite() + (returned_.has_infinity() ? 1 : 0));
+    const bool has_sign = example.want.freedom == Freedom::kNanPayload;
+    if (!has_sign && example.mismatch.got.kind != Output::Kind::kStrayBits) {
+      return fmt::format("EXPECT_GT({} & {}, {})", got, magnitudes, last_number);
+    }
+    // With the sign that it may have taken off, nothing but a NaN's magnitude is left.
+    const std::string rest =
+        has_sign ? fmt::format("({} ^ {})", got, bits(example.want.code & returned_.sign_bit()))
+                 : fmt::format("({} & ~uint64_t({}))", got, bits(returned_.sign_bit()));
+    return fmt::format("EXPECT_TRUE({0} > {1} && {0} <= {2})", rest, last_number, magnitudes);
+  }
+
+  std::string expect_right(const Example& example) const {
+    const Format& from = result_.from;
+    std::string input = literal(from, from.word(example.mismatch.input));
+    if (from == kF32 || from == kF64) {
+      input = fmt::format("std::bit_cast<{}>({})", element_type(from), input);
+    }
+    const std::string got = fmt::format("{}({})", got_, input);
+    const Expected& want = example.want;
+    if (accepts_any_code(want)) {
+      return fmt::format("EXPECT_LE({}, {})", got, word(low_bits(result_.to.bits())));
+    }
+    if (want.freedom == Freedom::kZeroSign || want.freedom == Freedom::kTininess) {
+      return fmt::format("EXPECT_TRUE({0} == {1} || {0} == {2})", got, word(want.code),
+                         word(want.alternative));
+    }
+    // A float or a double does not show which of the target's NaNs it is.
+    if (want.freedom != Freedom::kNone ||
+        (returned_ != result_.to && result_.to.is_nan(want.code))) {
+      return expect_nan(got, example);
+    }
+    return fmt::format("EXPECT_EQ({}, {})", got, word(want.code));
+  }
+
+  std::string statement(const Diagnosis& diagnosis) const {
+    const Example& example = diagnosis.example;
+    std::string text = expect_right(example);
+    if (result_.was_cut_short()) {
+      // Not 0, with which the subject itself may exit.
+      text = fmt::format(
+          "EXPECT_EXIT({{ alarm(10); {}; _exit(HasFailure() ? 1 : 42); }}, "
+          "testing::ExitedWithCode(42), \"\")",
+          text);
+    } else if (result_.coverage == Coverage::kSampled) {
+      return text + ';';  // One input is too few to show a cause.
+    }
+    return fmt::format("{} << \"{}{}\";", text, kCauseNames[diagnosis.cause],
+                       example.pass == 0
+                           ? ""
+                           : fmt::format(", in the {} build", result_.passes[example.pass].build));
+  }
+
+  std::vector<std::string> example_lines() const {
+    std::vector<std::string> lines = definitions();
+    const std::size_t causes = result_.diagnosis.size();
+    const std::size_t per_line = ((causes - 1) / (kBodyLines - lines.size())) + 1;
+    for (std::size_t i = 0; i < causes; ++i) {
+      if (i % per_line == 0) {
+        lines.emplace_back();
+      } else {
+        lines.back() += ' ';
+      }
+      lines.back() += statement(result_.diagnosis[i]);
+    }
+    return lines;
+  }
+
+  const Result& result_;
+  bool is_value_;
+  Format returned_;  // The format of the result's bits: the target, or a float's or a double's.
+  std::string got_;
+};
+
+}  // namespace
+
+std::string regression_test(const Result& result) {
+  if (result.diagnosis.empty() || result.device != Device::kCpu || result.layout.bytes == 0) {
+    return {};
+  }
+  return TestWriter(result).text();
+}
+
+}  // namespace castcheck
