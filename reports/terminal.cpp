@@ -127,9 +127,7 @@ std::string shortfalls(const Report& report) {
 
 std::string describe_result(const Result& result) {
   if (!result.was_checked()) return printable(fmt::format("{}: {}", result.id, result.message));
-  const std::string test = regression_test(result);
-  return printable(fmt::format("{}{}{}{}", verdict_text(result), table("<<", fact_rows(result)),
-                               test.empty() ? "" : "\n", test));
+  return printable(verdict_text(result) + table("<<", fact_rows(result)) + regression_test(result));
 }
 
 std::string describe_sweep(const Report& report) {

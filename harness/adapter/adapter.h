@@ -67,12 +67,14 @@ struct castcheck_type {
     }                                                                                  \
   }
 
-#define CASTCHECK_ARRAY_LOOPS(P, Input, Output)                                                    \
-  static int P##result(void) { return CASTCHECK_INTEGER * CASTCHECK_KIND_SCALE + sizeof(Output); } \
-  static void P##convert(void* castcheck_in, void* castcheck_out, size_t castcheck_n) {            \
-    P##array((Input*)castcheck_in, (Output*)castcheck_out, castcheck_n);                           \
-  }                                                                                                \
-  CASTCHECK_SINGLY(P, P##array, (Input*)castcheck_in + castcheck_i,                                \
+#define CASTCHECK_ARRAY_LOOPS(P, Input, Output)                                         \
+  static int P##result(void) {                                                          \
+    return (int)CASTCHECK_INTEGER * CASTCHECK_KIND_SCALE + sizeof(Output);              \
+  }                                                                                     \
+  static void P##convert(void* castcheck_in, void* castcheck_out, size_t castcheck_n) { \
+    P##array((Input*)castcheck_in, (Output*)castcheck_out, castcheck_n);                \
+  }                                                                                     \
+  CASTCHECK_SINGLY(P, P##array, (Input*)castcheck_in + castcheck_i,                     \
                    (Output*)castcheck_out + castcheck_i, 1)
 
 #define CASTCHECK_ARRAY(P, Input, Output) \

@@ -269,6 +269,20 @@ def test_a_pasted_test_fails_until_the_fault_is_fixed(gtest, pasted, name):
     gtest(pattern, 0, FIXED="1")
 
 
+def test_an_assertions_pasted_test_needs_only_googletest_and_the_lambda(gtest, user):
+    text = '#include <gtest/gtest.h>\n#include "subject.hpp"\n'
+    names = {"Truncates": "[](float x) { return got(x); }", "Array": ARRAY}
+    names["Hangs"] = "[](float x) { return stops(x, 0); }"  # A crash is over sooner.
+    for name, subject in names.items():
+        test = re.search(r"(?ms)^TEST\(.*?^}\n", gtest(f"Failing.{name}", 1))[0]
+        text += test.replace("Castcheck", name).replace("\n", f"\nauto subject = {subject};\n", 1)
+    program = user.folder / "pasted"
+    source = user.write("pasted.cpp", text)
+    run("c++", "-std=c++20", *WARNINGS.split(), source, "-lgtest_main", "-lgtest", "-o", program)
+    assert "3 FAILED TESTS" in run(program, status=1)
+    assert "PASSED  ] 3 tests" in run(program, env={"FIXED": "1"})
+
+
 def test_a_pass_offers_no_test(castcheck):
     assert "regression_test" not in castcheck.check(
         "to_bf16(x)", "f32 bf16", "--quick", "--", "-O1"
