@@ -4,8 +4,8 @@
 #include <regex>
 #include <set>
 
-#include "harness/build/adapter_source.hpp"
 #include "harness/build/flags.hpp"
+#include "harness/build/symbol.hpp"
 #include "harness/toml_table.hpp"
 
 namespace castcheck {

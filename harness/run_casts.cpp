@@ -48,6 +48,13 @@ double weight(const Cast& cast, const RunOptions& options) {
                             (cast.slow ? kSlowness : 1));
 }
 
+// Of the last build, which depends least on the CPU.
+std::string sources_hash(const std::vector<Adapter>& adapters) {
+  const auto last = std::find_if(adapters.rbegin(), adapters.rend(),
+                                 [](const Adapter& one) { return one.built.library != nullptr; });
+  return last == adapters.rend() ? "" : last->built.sources_hash();
+}
+
 }  // namespace
 
 std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options) {
@@ -80,8 +87,10 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
     progress.start(cast.id(), weight(cast, options));
     WorkerPool pool = cast.source.device == Device::kGpu ? gpu_pool : cpu_pool;
     pool.timeout_seconds = cast.timeout_seconds.value_or(pool.timeout_seconds);
-    Result& result = results.emplace_back(
-        check_cast(cast, *next_adapters++, planned_coverage(cast, options), pool));
+    const std::vector<Adapter>& built = *next_adapters++;
+    Result& result =
+        results.emplace_back(check_cast(cast, built, planned_coverage(cast, options), pool));
+    if (result.shard) result.shard->sources = sources_hash(built);
     result.device_name =
         search.gpu && result.device == Device::kGpu ? search.gpu->name : cpu_name();
     if (cast.is_replay) {

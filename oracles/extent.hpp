@@ -52,7 +52,8 @@ class Extent {
     const auto are_one = [&](const CountedRange& low, const CountedRange& high) {
       const std::uint64_t wider = std::max(low.last - low.first, high.last - high.first);
       const bool touch = checked.count_through(low.last) == checked.count_below(high.first);
-      return joins(from, low, high, touch ? low_bits(64) : (bridge_ == 0 ? 0 : wider / 16));
+      const std::uint64_t small = bridge_ == 0 ? 0 : wider / 16;
+      return joins(from, low, high, touch ? low_bits(64) : small);
     };
     std::vector<CountedRange> all;
     for (CountedRange range : view()) {

@@ -1,6 +1,7 @@
 #include "reports/json.hpp"
 
 #include "reports/json_parts.hpp"
+#include "reports/regression.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {
@@ -131,12 +132,18 @@ Json result_json(const Result& result) {
   add_text(json, "version", result.version);
   add_text(json, "device_name", result.device_name);
   if (result.directed_version) json["directed_version"] = *result.directed_version;
+  if (result.layout.bytes != 0) {
+    json["interface"] = {{"array", result.is_array},
+                         {"returns", kLayoutNames[result.layout.kind]},
+                         {"bytes", result.layout.bytes}};
+  }
   json["classes"] = classes_json(result.tally);
   json["choices"] = choices_json(result);
   json["probes"] = probes_json(result);
   json["diagnosis"] =
       array_of(result.diagnosis, [&](const Diagnosis& one) { return diagnosis_json(result, one); });
   if (!result.fits.empty()) json["fits"] = result.fits;
+  add_text(json, "regression_test", regression_test(result));
   json["examples"] =
       array_of(result.examples, [&](const Example& one) { return example_json(result, one); });
   json["digest"] = digest_text(result.tally.digest);

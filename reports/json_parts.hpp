@@ -15,6 +15,8 @@ inline constexpr int kSchemaVersion = 1;
 inline constexpr Names<Output::Kind, 6> kTraceKindNames{
     "kind", {"code", "stray-bits", "foreign-value", "foreign-nan", "unwritten", "overrun"}};
 
+inline constexpr Names<Layout::Kind, 2> kLayoutNames{"kind of result", {"code", "value"}};
+
 template <class Range, class Render>
 Json array_of(const Range& items, Render render) {
   Json array = Json::array();

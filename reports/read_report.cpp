@@ -189,6 +189,12 @@ Result read_result(const Stored& json) {
   result.coverage = kCoverageNames.parse(text_in(json.at("coverage")));
   result.message = json.value("message", "");
   if (json.contains("directed_version")) result.directed_version = json["directed_version"];
+  if (json.contains("interface")) {
+    const Stored& interface = json["interface"];
+    result.is_array = interface.at("array");
+    result.layout = {kLayoutNames.parse(text_in(interface.at("returns"))),
+                     std::clamp(interface.at("bytes").get<int>(), 1, 8)};
+  }
   if (json.contains("shard")) result.shard = read_shard(json["shard"]);
   result.builds = each_in(json.at("builds"), [](const Stored& build) {
     return BuildInfo{build.at("name"), build.at("compiler"), build.at("compiler_version"),

@@ -264,6 +264,15 @@ std::string short_version(const std::string& version) {
 
 std::string digest_text(std::uint64_t digest) { return fmt::format("{:016x}", digest); }
 
+std::string word_type(const Format& format) {
+  return fmt::format("uint{}_t", 8 * format.storage_bytes());
+}
+
+std::string element_type(const Format& format) {
+  if (format == kF32) return "float";
+  return format == kF64 ? "double" : word_type(format);
+}
+
 std::string shell_text(const std::vector<std::string>& words) {
   std::vector<std::string> quoted;
   std::ranges::transform(words, std::back_inserter(quoted), shell_word);

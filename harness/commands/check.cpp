@@ -1,6 +1,6 @@
-#include "harness/build/adapter_source.hpp"
 #include "harness/build/compile_commands.hpp"
 #include "harness/build/flags.hpp"
+#include "harness/build/symbol.hpp"
 #include "harness/commands/deliver.hpp"
 #include "harness/commands/select.hpp"
 #include "oracles/numbers.hpp"

@@ -62,7 +62,7 @@ def test_unusable_expressions(castcheck, code, cause):
 
 def test_missing_things(castcheck):
     assert "no such file: 'gone.h'" in castcheck.refusal(*castcheck.arguments("x", file="gone.h"))
-    assert "check, sweep and list" in castcheck.refusal("chek")
+    assert "lists the commands" in castcheck.refusal("chek")
     assert "choose a command" in castcheck.refusal()
     castcheck.env["CXX"] = "no-such-compiler"
     assert "cannot run 'no-such-compiler'" in castcheck.refusal(*castcheck.arguments("x"))
