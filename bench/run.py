@@ -119,6 +119,13 @@ target_link_libraries(conforms castcheck::gtest GTest::gtest_main)
 """
 
 
+GATED = [
+    replace(subject, name=f"{subject.name} {copy}")
+    for subject in (BF16, OLD_E4M3)
+    for copy in range(5)
+]
+
+
 class Bench:
     def __init__(self, work: Path) -> None:
         self.work = work
@@ -232,6 +239,28 @@ class Bench:
     def subject_alone(self, subject: Subject) -> None:
         self.library(subject).subject_alone()
 
+    def project(self) -> Path:
+        """Ten casts, each with a header of its own."""
+        path = self.work / "castcheck.toml"
+        tables = [
+            f'[[cast]]\nname = "{index}"\nfile = "{self.header(subject)}"\nexpr = "{subject.expr}"\n'
+            f'from = "f32"\nto = "{subject.target}"\nrule = "{subject.rule}"\n'
+            f"flags = {json.dumps(subject.flags)}\n"
+            for index, subject in enumerate(GATED)
+        ]
+        path.write_text("".join(tables))
+        return path
+
+    def gate(self, *options: str, cold: bool = False) -> None:
+        if cold:
+            shutil.rmtree(self.cache, ignore_errors=True)
+        command = [str(CASTCHECK), "gate", "--config", str(self.project()), *options]
+        subprocess.run(command, capture_output=True, check=True)
+
+    def single_checks(self) -> None:
+        for subject in GATED:
+            self.check(subject)
+
     def pairs(self) -> Iterator[tuple[str, str, Job, Job, int]]:
         """Each has castcheck's name and the other's, their jobs, and a scale for the other."""
 
@@ -260,6 +289,9 @@ class Bench:
             name = f"{subject.name}, GoogleTest, {' '.join(flags[1:])}"
             assertion = partial(self.assertion, subject, flags)
             yield name, "the command line", assertion, partial(self.check_with, subject, flags), 1
+        yield "a warm gate over ten casts", "their ten checks", self.gate, self.single_checks, 1
+        two, one = (partial(self.gate, "--quick", "--jobs", jobs, cold=True) for jobs in "21")
+        yield "a cold gate --quick, two jobs", "one job", two, one, 1
         cold, alone = partial(self.cold_check, EIGEN), partial(self.compile_alone, EIGEN)
         yield f"{EIGEN.name}, cold --quick", "compiling it alone", cold, alone, 1
 

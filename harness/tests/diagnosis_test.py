@@ -56,7 +56,7 @@ CASES = [
     ("f32 e5m2", "encode(kE5m2, x * 2.0)", "wrong-format", "--to custom:e5m2,bias=16,specials=ieee --rule ieee"),
     ("e4m3fn f32", "(float)decode(kE4m3fnuz, x)", "wrong-format", "--from e4m3fnuz --rule ieee"),
     ("f32 e4m3fn", "decode(kE5m2, encode(kE5m2, x))", "wrong-format", "--to e5m2 --rule ieee"),
-    ("f32 e8m0fnu domain=0..1", "(bits(x) + 0x400000 >> 23) + (x > 0 && x < 1e-40)", "subnormal", None),
+    ("f32 e8m0fnu domain=+0..1", "(bits(x) + 0x400000 >> 23) + (x > 0 && x < 1e-40)", "subnormal", None),
     ("f32 e4m3fn", "encode(kE4m3fn, without(x, 0x1fffull << 29))", "sticky-bits", None),
     ("f32 f16 domain=1..4", "encode(kF16, decode(kBf16, encode(kBf16, x)))", "double-rounding", None),
     ("f32 e5m2", "encode(kE5m2, std::fabs(x) < 0x1p-14 ? without(x, 0xfffffffffff) : x)", "subnormal", None),

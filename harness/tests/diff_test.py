@@ -145,7 +145,7 @@ def test_a_report_of_the_first_release_opens_whole(castcheck):
         ('"steps": ', '"steps": -', "is not a count"),
         ('"0x100"', '"0x0"', "do not ascend"),
         ('"stride": "0x1"', '"stride": "0x100"', "does not fit the formats"),
-        ("old/f32-bf16", "old/f16-e5m2", "there twice"),
+        ('"id": "old/f32-bf16"', '"id": "old/f16-e5m2"', "there twice"),
         ("{", "[" * 100_000, "nests over"),
     ],
     ids=range(12),

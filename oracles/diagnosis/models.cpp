@@ -58,8 +58,8 @@ std::vector<Model> candidates(const Claim& claim) {
   return models;
 }
 
-// A first step that is coarser than the target skips neighbours, so every gap speaks for or against
-// it.
+// A first step that is coarser than the target skips neighbours, so every normal gap speaks for or
+// against it.
 bool is_coarse(const Claim& claim, const Model& model) {
   return model.through && model.through->fraction_bits < claim.to.fraction_bits;
 }
@@ -133,7 +133,7 @@ Evidences weigh(const Claim& claim, std::span<const Model> models, const Binade&
       if (binade.zone == Zone::kBeyond) continue;
       const bool coarse = is_coarse(claim, models[i]);
       evidence[i].neutral += gap.only_neighbours ? 0 : 1;
-      if (!gap.only_neighbours && !coarse) continue;
+      if (coarse ? binade.zone == Zone::kTiny : !gap.only_neighbours) continue;
       if (!agrees(claim, models[i], gap)) {
         ++evidence[i].against;
       } else if (gap.has_mismatch) {

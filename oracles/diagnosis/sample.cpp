@@ -46,9 +46,10 @@ Binade sample_binade(const Claim& claim, const Observed& observed, std::uint64_t
   const std::uint64_t begin = observed.inputs.count_below(first);
   const std::uint64_t end = observed.inputs.count_through(last);
   const std::uint64_t stride = std::max<std::uint64_t>((end - begin) / kGapsPerBinade, 1);
-  // A seeded offset, so that the gaps are not all even.
+  // Neighbouring pairs, so that even and odd codes both show, at seeded places.
   for (std::uint64_t next = begin, at = begin; at < end; at += stride) {
-    const std::uint64_t position = std::max(next, at + (mix(at) % stride));
+    const bool is_second = (at - begin) / stride % 2 == 1;
+    const std::uint64_t position = is_second ? next : std::max(next, at + (mix(at) % stride));
     if (position >= end) break;
     const std::uint64_t code = observed.inputs.at(position);
     std::vector<Piece> pieces =
