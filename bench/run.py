@@ -243,7 +243,8 @@ class Bench:
         """Ten casts, each with a header of its own."""
         path = self.work / "castcheck.toml"
         tables = [
-            f'[[cast]]\nname = "{index}"\nfile = "{self.header(subject)}"\nexpr = "{subject.expr}"\n'
+            f'[[cast]]\nname = "{index}"\nfile = "{self.header(subject)}"\n'
+            f'expr = "{subject.expr}"\n'
             f'from = "f32"\nto = "{subject.target}"\nrule = "{subject.rule}"\n'
             f"flags = {json.dumps(subject.flags)}\n"
             for index, subject in enumerate(GATED)

@@ -22,8 +22,7 @@ const ShardInfo& shard_of(const NamedReport& named) {
 
 void require_each_once(std::vector<NamedReport>& shards) {
   for (const NamedReport& named : shards) shard_of(named);
-  std::ranges::stable_sort(shards, {},
-                           [](const NamedReport& one) { return shard_of(one).shard.index; });
+  std::ranges::sort(shards, {}, [](const NamedReport& one) { return shard_of(one).shard.index; });
   const std::uint64_t count = shard_of(shards.front()).shard.count;
   std::vector<const NamedReport*> by_index(count);
   for (const NamedReport& named : shards) {

@@ -1,6 +1,7 @@
 #include "harness/run_casts.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "generators/all_inputs.hpp"
 
@@ -50,9 +51,10 @@ double weight(const Cast& cast, const RunOptions& options) {
 
 // Of the last build, which depends least on the CPU.
 std::string sources_hash(const std::vector<Adapter>& adapters) {
-  const auto last = std::find_if(adapters.rbegin(), adapters.rend(),
-                                 [](const Adapter& one) { return one.built.library != nullptr; });
-  return last == adapters.rend() ? "" : last->built.sources_hash();
+  for (const Adapter& adapter : std::views::reverse(adapters)) {
+    if (adapter.built.library) return adapter.built.sources_hash();
+  }
+  return {};
 }
 
 }  // namespace

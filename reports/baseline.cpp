@@ -12,7 +12,7 @@ constexpr int kBaselineSchema = 1;
 constexpr std::size_t kExtentRanges = 4;
 
 // Many ranges are told as one for each sign.
-std::vector<std::string> extent_of(const Format& from, std::vector<CountedRange> ranges) {
+std::vector<std::string> extent_of(const Format& from, std::span<const CountedRange> ranges) {
   std::vector<CountedRange> few;
   for (const CountedRange& range : ranges) {
     if (ranges.size() > kExtentRanges && !few.empty() &&

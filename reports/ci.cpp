@@ -73,7 +73,7 @@ std::string to_junit(const Gate& gate) {
 
 std::string to_markdown(const Gate& gate) {
   std::vector<Ruling> rulings = gate.rulings;
-  std::ranges::stable_sort(rulings, {}, &Ruling::passes);
+  std::ranges::sort(rulings, {}, [](const Ruling& one) { return std::pair(one.passes(), one.id); });
   std::string rows;
   std::string details;
   for (const Ruling& ruling : rulings) {

@@ -19,7 +19,8 @@ std::string range_table(const Comparison& comparison) {
   const Format& from = comparison.from;
   // Of many ranges, the longest show best.
   std::vector<Difference> shown = comparison.ranges;
-  std::ranges::stable_sort(shown, std::greater{}, &Difference::inputs);
+  std::ranges::sort(shown, {},
+                    [](const Difference& one) { return std::pair(~one.inputs, one.first); });
   shown.resize(std::min(shown.size(), kShownRanges));
   std::ranges::sort(shown, {}, &Difference::first);
   Rows rows{{"first", "last", "values", "inputs", "A", "B"}};

@@ -51,9 +51,9 @@ std::uint64_t digest_in(const Stored& field) {
   return parse_pattern(pattern, kF64);
 }
 
-const Stored& list_in(const Stored& field) {
+const Stored::array_t& list_in(const Stored& field) {
   if (!field.is_array()) throw Error("{:.100} is not a list", field.dump());
-  return field;
+  return field.get_ref<const Stored::array_t&>();
 }
 
 std::string_view cause_of(const std::exception& error) {

@@ -26,7 +26,7 @@ std::string text_in(const Stored& field);
 std::uint64_t count_in(const Stored& field);
 std::uint64_t hex_in(const Stored& field);
 std::uint64_t digest_in(const Stored& field);
-const Stored& list_in(const Stored& field);
+const Stored::array_t& list_in(const Stored& field);
 
 // Without the library's own name for the error.
 std::string_view cause_of(const std::exception& error);

@@ -38,7 +38,7 @@ Cast users_cast(const Arguments& arguments) {
     call_symbol(cast, *arguments.symbol);
     cast.command.insert(cast.command.end(), {"--symbol", *arguments.symbol});
   } else if (is_library(cast.source.file.string())) {
-    throw Error("name the function of '{}' to check, with --symbol", *arguments.file);
+    throw Error("name the function of '{}' to check, with --symbol", cast.source.file.string());
   }
   if (arguments.build) {
     cast.build_folder = *arguments.build;
@@ -54,7 +54,7 @@ Cast users_cast(const Arguments& arguments) {
 // With no code, the first argument may name a cast in place of a file.
 std::optional<Reference> reference_in(const Arguments& arguments) {
   if (arguments.expr || arguments.array || arguments.symbol || !arguments.file) return std::nullopt;
-  const Reference reference = parse_reference(*arguments.file);
+  Reference reference = parse_reference(*arguments.file);
   const bool is_id = reference.file.empty() && reference.id.find('/') != std::string::npos &&
                      !fs::path(reference.id).has_extension();
   if (!is_id && !is_manifest(reference.file)) return std::nullopt;

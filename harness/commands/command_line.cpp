@@ -1,7 +1,7 @@
 #include "harness/commands/command_line.hpp"
 
 #include <CLI/CLI.hpp>
-#include <regex>
+#include <charconv>
 
 #include "harness/system/process.hpp"
 
@@ -39,10 +39,13 @@ void add_coverage_options(CLI::App& command, RunOptions& run) {
 }
 
 Shard parse_shard(const std::string& text) {
-  std::smatch match;
-  Shard shard{0, 0};
-  if (text.size() < 20 && std::regex_match(text, match, std::regex(R"((\d+)/(\d+))")))
-    shard = {std::stoull(match[1]), std::stoull(match[2])};
+  const auto number = [](std::string_view digits) {
+    std::uint64_t value = 0;
+    return std::from_chars(digits.begin(), digits.end(), value).ptr == digits.end() ? value : 0;
+  };
+  const std::size_t slash = text.find('/');
+  const Shard shard{number(text.substr(0, slash)),
+                    slash == std::string::npos ? 0 : number(text.substr(slash + 1))};
   if (shard.index < 1 || shard.index > shard.count || shard.count > kMaxShards) {
     throw Error("bad --shard '{:.100}'; write I/N, with I from 1 to N and N up to {}", text,
                 kMaxShards);

@@ -141,8 +141,8 @@ Cast find_cast(const Reference& reference, const Arguments& arguments) {
   for (Manifest& borrowed : manifest.borrowed) keep_match(borrowed);
   std::erase_if(manifest.borrowed, [](const Manifest& one) { return one.casts.empty(); });
   if (kept != 1) {
-    std::ranges::stable_sort(ids, std::greater{},
-                             [&](auto& one) { return shared_start(one, reference.id); });
+    std::ranges::sort(ids, {},
+                      [&](auto& one) { return std::pair(~shared_start(one, reference.id), one); });
     const char* more = ids.size() > kSuggestions ? " and more" : "";
     ids.resize(std::min(ids.size(), kSuggestions));
     throw Error("{} has no cast '{}'; it has {}{}", manifest.name, id, fmt::join(ids, ", "), more);

@@ -98,7 +98,7 @@ Child Child::fork(const std::function<void()>& body) {
 
 Child Child::spawn(const std::vector<std::string>& command, std::vector<std::string> variables) {
   const std::size_t overrides = variables.size();
-  for (char** inherited = environ; *inherited != nullptr; ++inherited) {
+  for (char* const* inherited = environ; *inherited != nullptr; ++inherited) {
     const std::string_view name(*inherited, strcspn(*inherited, "=") + 1);
     if (std::ranges::none_of(std::span(variables).first(overrides),
                              [&](const std::string& own) { return own.starts_with(name); })) {

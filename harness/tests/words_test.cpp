@@ -11,6 +11,7 @@ namespace {
 
 // Each test runs with every instruction set that this CPU has.
 class Words : public ::testing::TestWithParam<std::int64_t> {
+ protected:
   void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 };

@@ -19,6 +19,7 @@ bool is_wrong(const Claim& claim, const Piece& piece) {
 std::vector<Piece> spread(std::span<const Piece> pieces, std::size_t most) {
   std::vector<Piece> few;
   const std::size_t count = std::min(pieces.size(), most);
+  few.reserve(count);
   for (std::size_t i = 0; i < count; ++i) few.push_back(pieces[i * pieces.size() / count]);
   return few;
 }

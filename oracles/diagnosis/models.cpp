@@ -1,6 +1,7 @@
 #include "oracles/diagnosis/models.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "oracles/rule_parts.hpp"
 
@@ -10,29 +11,35 @@ namespace {
 constexpr std::size_t kProbesPerZone = 10;
 constexpr std::size_t kModelsPerProbe = 4;
 
+// The rule's own comes first.
+std::vector<Rounding> directions_for(const Rule& rule) {
+  std::vector<Rounding> directions{rule.rounding};
+  const auto add = [&](Rounding direction) {
+    if (std::ranges::count(directions, direction) == 0) directions.push_back(direction);
+  };
+  add(Rounding::kTowardZero);
+  for (std::size_t i = 0; i < kRoundingNames.all.size(); ++i) add(static_cast<Rounding>(i));
+  return directions;
+}
+
+// Unless ties go by parity, a first step only moves the threshold in each gap, and the directed
+// inputs cannot tell that from any other cause. Then only a real and much finer format is believed.
+bool is_believable(const Claim& claim, const Format& through, Rounding second) {
+  const int finer = through.fraction_bits - claim.to.fraction_bits;
+  return through.fraction_bits < claim.from.fraction_bits &&
+         (finer <= 0 || second == Rounding::kNearestEven ||
+          (finer >= 4 && through.bias != kF64.bias));
+}
+
 // The simplest first, since the first wins a tie.
 std::vector<Model> candidates(const Claim& claim) {
   const auto& [from, to, rule] = claim;
-  std::vector<Rounding> directions{rule.rounding, Rounding::kTowardZero};
-  for (std::size_t i = 0; i < kRoundingNames.all.size(); ++i) {
-    const auto direction = static_cast<Rounding>(i);
-    if (std::ranges::count(directions, direction) == 0) directions.push_back(direction);
-  }
+  const std::vector<Rounding> directions = directions_for(rule);
+  const auto others = std::span(directions).subspan(1);
   std::vector<Model> models;
-  for (const Rounding direction : directions) {
-    if (direction != rule.rounding) models.push_back({direction});
-  }
-  // Unless ties go by parity, a first step only moves the threshold in each gap, and the directed
-  // inputs cannot tell that from any other cause. Then only a real and much finer format is
-  // believed.
-  const auto is_believable = [&](const Format& through, Rounding direction) {
-    const int finer = through.fraction_bits - to.fraction_bits;
-    return through.fraction_bits < from.fraction_bits &&
-           (finer <= 0 || direction == Rounding::kNearestEven ||
-            (finer >= 4 && through.bias != kF64.bias));
-  };
+  for (const Rounding direction : others) models.push_back({direction});
   const auto add_two_steps = [&](const Format& through, Rounding first, Rounding second) {
-    if (is_believable(through, second)) models.push_back({second, 0, through, first});
+    if (is_believable(claim, through, second)) models.push_back({second, 0, through, first});
   };
   constexpr std::array kUsual{kF32, kF16, kBf16, kTf32, kE4m3fn, kE5m2};
   for (const Format& through : kUsual) {
@@ -45,12 +52,12 @@ std::vector<Model> candidates(const Claim& claim) {
     }
   }
   for (int bits = std::max(to.fraction_bits, 1); bits < from.fraction_bits; ++bits) {
-    for (const Rounding first : {Rounding::kNearestEven, Rounding::kNearestAway}) {
-      add_two_steps({kF64.exponent_bits, bits, kF64.bias}, first, rule.rounding);
-    }
+    const Format precision{kF64.exponent_bits, bits, kF64.bias};
+    add_two_steps(precision, Rounding::kNearestEven, rule.rounding);
+    add_two_steps(precision, Rounding::kNearestAway, rule.rounding);
   }
   for (const Format& through : kUsual) {
-    for (const Rounding direction : std::span(directions).subspan(1)) {
+    for (const Rounding direction : others) {
       if (through.fraction_bits > to.fraction_bits)
         add_two_steps(through, Rounding::kNearestEven, direction);
     }
@@ -74,10 +81,9 @@ bool agrees(const Claim& claim, const Model& model, const Gap& gap) {
   });
 }
 
-// The models that explain any of a few wrong gaps.
-std::vector<Model> shortlist(const Claim& claim, const Sample& sample) {
-  const std::vector<Model> all = candidates(claim);
-  std::vector<Model> chosen;
+// A few of the gaps that are rounded wrongly, from all over each zone.
+std::vector<const Gap*> probe_gaps(const Sample& sample) {
+  std::vector<const Gap*> probes;
   for (const Zone zone : {Zone::kNormal, Zone::kTiny}) {
     std::vector<const Gap*> wrong;
     for (const Binade& binade : sample.binades) {
@@ -85,27 +91,34 @@ std::vector<Model> shortlist(const Claim& claim, const Sample& sample) {
         if (binade.zone == zone && gap.has_mismatch && gap.only_neighbours) wrong.push_back(&gap);
       }
     }
-    const std::size_t probes = std::min(wrong.size(), kProbesPerZone);
-    for (std::size_t probe = 0; probe < probes; ++probe) {
-      const Gap& gap = *wrong[((2 * probe) + 1) * wrong.size() / (2 * probes)];
-      std::size_t found = 0;
-      for (auto model = all.begin(); model != all.end() && found < kModelsPerProbe; ++model) {
-        if (!agrees(claim, *model, gap)) continue;
-        ++found;
-        if (std::ranges::count(chosen, *model) == 0) chosen.push_back(*model);
-      }
+    const std::size_t count = std::min(wrong.size(), kProbesPerZone);
+    for (std::size_t i = 0; i < count; ++i)
+      probes.push_back(wrong[((2 * i) + 1) * wrong.size() / (2 * count)]);
+  }
+  return probes;
+}
+
+// The models that explain any probe, in the order of the candidates.
+std::vector<Model> shortlist(const Claim& claim, const Sample& sample) {
+  const std::vector<Model> all = candidates(claim);
+  std::set<std::size_t> chosen;
+  const auto choose = [&](std::size_t index) {
+    if (chosen.size() < ModelFit::kMaxModels) chosen.insert(index);
+  };
+  const bool is_garbled = std::ranges::any_of(sample.sides, &Side::garbled);
+  for (std::size_t i = 0; is_garbled && i < all.size(); ++i) {
+    if (is_coarse(claim, all[i])) choose(i);
+  }
+  for (const Gap* gap : probe_gaps(sample)) {
+    for (std::size_t i = 0, found = 0; i < all.size() && found < kModelsPerProbe; ++i) {
+      if (!agrees(claim, all[i], *gap)) continue;
+      ++found;
+      choose(i);
     }
   }
-  const auto is_garbled = [](const Side& side) { return side.garbled; };
-  if (std::ranges::any_of(sample.sides, is_garbled)) {
-    for (const Model& model : all) {
-      if (is_coarse(claim, model) && std::ranges::count(chosen, model) == 0)
-        chosen.insert(chosen.begin(), model);
-    }
-  }
-  chosen.resize(std::min(chosen.size(), ModelFit::kMaxModels));
-  std::ranges::sort(chosen, {}, [&](const Model& model) { return std::ranges::find(all, model); });
-  return chosen;
+  std::vector<Model> models;
+  std::ranges::transform(chosen, std::back_inserter(models), [&](std::size_t i) { return all[i]; });
+  return models;
 }
 
 struct Evidence {
