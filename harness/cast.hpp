@@ -1,6 +1,7 @@
 // One subject, source format, target format and rule, as the command line or a manifest gives them.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,13 +15,23 @@ namespace castcheck {
 enum class Vendor : std::uint8_t { kAmd, kNvidia };
 inline constexpr Names<Vendor, 2> kVendorNames{"vendor", {"amd", "nvidia"}};
 
+// A function that must come from this very shared library.
+struct Export {
+  std::string library;
+  std::string symbol;
+
+  bool operator==(const Export&) const = default;
+};
+
 // All that decides how a subject is built. Casts that agree on it share an adapter.
 struct Source {
   fs::path file;                     // Absolute; may be empty.
   std::vector<std::string> headers;  // Included if they exist.
-  std::string declarations;          // Of functions in linked libraries.
+  Export exported;
+  std::string declarations;  // Of functions in linked libraries.
   std::vector<std::string> flags;
-  std::string compiler;  // Empty for the user's.
+  std::map<std::string, std::vector<std::string>> own_flags;  // Of source files among the flags.
+  std::string compiler;                                       // Empty for the user's.
   Device device = Device::kCpu;
   std::optional<Vendor> vendor;  // The only kind of GPU that it is written for.
 
@@ -38,6 +49,7 @@ struct Cast {
   std::string note;
   Source source;
   fs::path build_folder;  // With the compile_commands.json to build it by.
+  std::string like;       // Part of the file or output of the command to take from there.
   std::string code;
   bool is_array = false;
   std::string condition;  // For the preprocessor; the cast is skipped where it is false.
@@ -46,7 +58,8 @@ struct Cast {
   bool slow = false;
   bool quick = false;
   std::optional<double> timeout_seconds;
-  std::string from_name;  // The manifest's own names for the formats, if it has any.
+  std::string definition;  // A hash of what its manifest says.
+  std::string from_name;   // The manifest's own names for the formats, if it has any.
   std::string to_name;
   std::size_t line = 0;  // In the manifest.
 

@@ -7,6 +7,7 @@
 #include "harness/build/flags.hpp"
 #include "harness/build/symbol.hpp"
 #include "harness/toml_table.hpp"
+#include "reports/text.hpp"
 
 namespace castcheck {
 namespace {
@@ -105,10 +106,11 @@ class Reader {
 
   Manifest read() && {
     read_formats();
-    const Words keys = joined({"name", "file",   "headers", "expr",    "array", "symbol",   "types",
-                               "from", "to",     "flags",   "sources", "link",  "compiler", "build",
-                               "when", "device", "vendor",  "slow",    "quick", "timeout",  "note"},
-                              declaration_keys());
+    const Words keys =
+        joined({"name",   "file",   "headers", "expr",  "array",    "symbol", "types", "from",
+                "to",     "flags",  "sources", "link",  "compiler", "build",  "like",  "when",
+                "device", "vendor", "slow",    "quick", "timeout",  "note"},
+               declaration_keys());
     const Table defaults(section("defaults"), keys);
     const toml::array* casts = section("cast").as_array();
     if (casts == nullptr && root_.has("cast"))
@@ -171,7 +173,9 @@ class Reader {
     return all.empty() ? std::vector{Device::kCpu} : all;
   }
 
-  static void read_run_options(Cast& cast, const Table& table) {
+  void read_run_options(Cast& cast, const Table& table) const {
+    if (naming_ == Naming::kProject)
+      cast.definition = digest_text(std::hash<std::string>{}(table.canonical_text()));
     cast.quick = table.flag("quick");
     cast.timeout_seconds = table.seconds("timeout");
     cast.line = table.where().begin.line;
@@ -223,6 +227,7 @@ class Reader {
     common.note = table.text("note");
     common.source = read_source(table);
     if (table.has("build")) common.build_folder = folder_ / table.text("build");
+    common.like = table.text("like");
     common.condition = table.text("when");
     read_run_options(common, table);
     name(common, table);
@@ -272,6 +277,11 @@ class Reader {
       require_new(cast, table);
     }
     library.flags = relative_to(folder_, table.list("flags"));
+    // A mistyped folder would let another installed copy stand in.
+    for (const std::string& folder : values_of(library.flags, "-I")) {
+      if (!fs::is_directory(folder))
+        throw error_at(table.find("flags")->source(), "no such folder: '{}'", folder);
+    }
     manifest_.borrowed.push_back(std::move(library));
   }
 

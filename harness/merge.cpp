@@ -53,6 +53,7 @@ std::map<std::string, std::string> identity(const Result& result) {
   std::map<std::string, std::string> facts{
       {"id", result.id},
       {"code", result.code},
+      {"definition", result.definition},
       {"formats", fmt::format("{} to {}", name_of(result.from), name_of(result.to))},
       {"domain", result.domain},
       {"coverage", std::string(kCoverageNames[result.shard.value().whole])},
@@ -62,9 +63,10 @@ std::map<std::string, std::string> identity(const Result& result) {
   facts["hash of the sources and toolchain"] = result.shard.value().sources;
   for (const BuildInfo& build : result.builds) {
     std::vector<std::string> flags = build.flags;
-    std::erase_if(flags, [](const std::string& flag) {
-      return !flag.starts_with("-D") && flag.find('/') != std::string::npos;
-    });
+    for (std::string& flag : flags) {
+      if (flag.find('/') != std::string::npos)
+        flag = flag.starts_with("-D") ? flag.substr(0, flag.find('=')) : "PATH";
+    }
     facts["build"] +=
         fmt::format("{}: {} {}; ", build.name, build.compiler_version, fmt::join(flags, " "));
   }

@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "harness/system/files.hpp"
 #include "oracles/names.hpp"
@@ -35,6 +36,13 @@ class Table {
   const toml::node* find(std::string_view key) const {
     const toml::node* own = table_->get(key);
     return own != nullptr || defaults_ == nullptr ? own : defaults_->find(key);
+  }
+
+  // The same for any layout, comments and order of keys.
+  std::string canonical_text() const {
+    std::ostringstream text;
+    text << *table_;
+    return text.str() + (defaults_ == nullptr ? "" : defaults_->canonical_text());
   }
 
   bool has(std::string_view key) const { return find(key) != nullptr; }

@@ -9,14 +9,12 @@ namespace castcheck {
 namespace {
 
 constexpr int kBaselineSchema = 1;
-constexpr std::size_t kExtentRanges = 4;
 
-// Many ranges are told as one for each sign.
+// One range for each region, however the inputs were shared out.
 std::vector<std::string> extent_of(const Format& from, std::span<const CountedRange> ranges) {
   std::vector<CountedRange> few;
   for (const CountedRange& range : ranges) {
-    if (ranges.size() > kExtentRanges && !few.empty() &&
-        ((few.back().last ^ range.first) & from.sign_bit()) == 0) {
+    if (!few.empty() && region_of(from, few.back().last) == region_of(from, range.first)) {
       few.back().last = range.last;
     } else {
       few.push_back(range);

@@ -1,6 +1,7 @@
 #include "reports/gate.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "reports/table.hpp"
 #include "reports/terminal.hpp"
@@ -13,6 +14,10 @@ using Status = Ruling::Status;
 using Judgement = std::pair<Status, std::string>;
 
 constexpr std::size_t kDetailedFailures = 5;
+
+auto behaviour(const Accepted& entry) {
+  return std::tuple(entry.digest, entry.variation, entry.inputs, entry.mismatches);
+}
 
 std::string rule_text(const Accepted& entry) {
   std::string text = entry.rule;
@@ -80,8 +85,7 @@ Judgement judge(const Result& result, const Accepted& now, const Accepted& befor
       (both_directed && now.directed_version != before.directed_version)) {
     return judge_coverage(now, before);
   }
-  if (std::tie(now.digest, now.variation, now.inputs, now.mismatches) ==
-      std::tie(before.digest, before.variation, before.inputs, before.mismatches)) {
+  if (behaviour(now) == behaviour(before)) {
     if (now.mismatches == 0) return {Status::kConforms, ""};
     return {Status::kAccepted, fmt::format("{}{}{}", mismatch_text(now),
                                            before.reason.empty() ? "" : ": ", before.reason)};
@@ -181,12 +185,37 @@ Baseline updated(const Baseline& baseline, const std::vector<Ruling>& rulings) {
       next.erase(ruling.id);
       continue;
     }
-    Accepted& entry = next[ruling.id];
-    std::string reason = std::move(entry.reason);
-    entry = accept(*ruling.result);
-    entry.reason = std::move(reason);
+    Accepted entry = accept(*ruling.result);
+    const auto is_unchanged = [&](const auto& old) {
+      return behaviour(old.second) == behaviour(entry);
+    };
+    auto old = baseline.find(ruling.id);
+    if (old == baseline.end()) {
+      // A cast that was only renamed takes its reason along.
+      old = std::ranges::find_if(baseline, [&](const auto& one) {
+        return is_unchanged(one) &&
+               std::ranges::find(rulings, one.first, &Ruling::id)->result == nullptr;
+      });
+    }
+    if (old != baseline.end()) {
+      entry.reason = old->second.reason;
+      if (is_unchanged(*old) && entry.rule == old->second.rule && entry.parts == old->second.parts)
+        entry.causes = old->second.causes;
+    }
+    next[ruling.id] = std::move(entry);
   }
   return next;
+}
+
+std::string lost_reasons(const Baseline& before, const Baseline& after) {
+  std::set<std::string> kept{""};
+  for (const auto& [id, entry] : after) kept.insert(entry.reason);
+  std::string text;
+  for (const auto& [id, entry] : before) {
+    if (!kept.contains(entry.reason))
+      text += fmt::format("Dropped with {}, its reason: {}\n", id, entry.reason);
+  }
+  return printable(text);
 }
 
 std::string describe(const Gate& gate) {

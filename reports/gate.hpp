@@ -56,6 +56,9 @@ std::vector<Ruling> rule_on(const std::vector<Result>& results, const Baseline& 
 // Today's behaviour, with the old reasons. What cannot be accepted keeps its old entry.
 Baseline updated(const Baseline& baseline, const std::vector<Ruling>& rulings);
 
+// A line for each reason that went with its cast.
+std::string lost_reasons(const Baseline& before, const Baseline& after);
+
 std::string describe(const Gate& gate);
 std::string describe_update(const Gate& gate, const std::string& baseline_file);
 

@@ -128,6 +128,7 @@ Json result_json(const Result& result) {
   add_text(json, "domain", result.domain);
   add_text(json, "rule_caveat", result.rule.caveat);
   add_text(json, "message", result.message);
+  add_text(json, "definition", result.definition);
   add_text(json, "note", result.note);
   add_text(json, "version", result.version);
   add_text(json, "device_name", result.device_name);

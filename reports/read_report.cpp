@@ -176,6 +176,7 @@ Result read_result(const Stored& json) {
   result.subject = json.at("subject");
   result.version = json.value("version", "");
   result.code = json.at("code");
+  result.definition = json.value("definition", "");
   result.note = json.value("note", "");
   result.from = parse_format(text_in(json.at("from")));
   result.to = parse_format(text_in(json.at("to")));

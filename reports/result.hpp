@@ -95,8 +95,9 @@ struct Result {
   std::string id;
   std::string subject;
   std::string version;
-  std::string code;  // The expression or array call; empty for a lambda.
-  std::string note;  // From the manifest.
+  std::string code;        // The expression or array call; empty for a lambda.
+  std::string definition;  // A hash of what its manifest says.
+  std::string note;        // From the manifest.
   Format from;
   Format to;
   NamedRule rule;

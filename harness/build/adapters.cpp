@@ -65,8 +65,7 @@ class Builder {
       group.plan = plans(first(group))[group.attempt];
       group.builds.resize(group.plan.size());
       for (std::size_t i = 0; i < group.plan.size(); ++i) {
-        tasks.emplace_back(recipe_for(group.plan[i], text, first(group).source.flags),
-                           &group.builds[i]);
+        tasks.emplace_back(recipe_for(group.plan[i], text, first(group).source), &group.builds[i]);
       }
     }
     parallel_for(tasks.size(), jobs,

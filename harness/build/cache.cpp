@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <nlohmann/json.hpp>
@@ -224,8 +225,18 @@ class Entry {
 }  // namespace
 
 std::string Built::sources_hash() const {
+  // The linker does not name the libraries that others bring in; ldd does, as "NAME => PATH
+  // (ADDRESS)".
+  Words files = paths;
+  const std::string loaded =
+      run_command({"ldd", fmt::format("/proc/{}/fd/{}", getpid(), library->number())}).output;
+  for (const std::string& line : split(loaded, '\n')) {
+    const std::size_t start = line.find("=> /");
+    if (start != std::string::npos)
+      files.push_back(line.substr(start + 3, line.rfind(" (") - start - 3));
+  }
   std::set<std::string> hashes;
-  for (const std::string& path : paths) {
+  for (const std::string& path : files) {
     std::error_code ignored;
     if (fs::is_regular_file(path, ignored)) hashes.insert(hash_text(read_file(path)));
   }

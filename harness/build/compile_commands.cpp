@@ -24,7 +24,7 @@ Flags shell_words(const std::string& command) {
   bool in_word = false;
   for (std::size_t i = 0; i < command.size(); ++i) {
     const char c = command[i];
-    const bool is_space = quote == 0 && (c == ' ' || c == '\t');
+    const bool is_space = quote == 0 && std::isspace(static_cast<unsigned char>(c)) != 0;
     if (!std::exchange(in_word, !is_space) && !is_space) words.emplace_back();
     const char next = command[i + 1];
     const bool escapes = c == '\\' && next != 0 &&
@@ -54,7 +54,7 @@ std::vector<Command> read_commands(const fs::path& given) {
     std::vector<Command> commands;
     for (const Stored& entry : list_in(json)) {
       const fs::path folder = fs::absolute(path).parent_path() / text_in(entry.at("directory"));
-      commands.push_back({folder, (folder / text_in(entry.at("file"))).lexically_normal(),
+      commands.push_back({folder, fs::weakly_canonical(folder / text_in(entry.at("file"))),
                           entry.contains("arguments") ? Stored(entry["arguments"].get<Flags>())
                                                       : Stored(text_in(entry.at("command")))});
     }
@@ -64,64 +64,187 @@ std::vector<Command> read_commands(const fs::path& given) {
   }
 }
 
-bool is_c(const fs::path& file) { return file.extension() == ".c"; }
+using Commands = std::vector<const Command*>;
 
-// The file itself; else one of its language with its stem, or as many of its folders as possible.
-const Command& nearest(const std::vector<Command>& commands, const fs::path& typed) {
-  const fs::path file = fs::absolute(typed).lexically_normal();
-  const auto rank = [&](const Command& command) {
-    const fs::path extension = command.file.extension();
-    const bool suits = is_input(command.file) && extension != ".s" && extension != ".S" &&
-                       (file.extension() == ".h" || is_c(file) == is_c(command.file));
-    const bool has_stem = command.file.stem() == file.stem();
-    std::error_code ignored;
-    return std::tuple(has_stem && fs::equivalent(command.file, file, ignored), suits, has_stem,
-                      std::distance(file.begin(), std::ranges::mismatch(file, command.file).in1));
-  };
-  const auto best = std::ranges::max_element(commands, {}, rank);
-  if (best == commands.end() || !(std::get<0>(rank(*best)) || std::get<1>(rank(*best)))) {
-    throw Error("compile_commands.json has no command in the language of '{}'", typed.string());
-  }
-  return *best;
-}
+// How one command builds.
+struct Build {
+  std::string compiler;
+  Flags flags;  // With -x, and without the files.
+  std::string output;
+};
 
 bool is_launcher(const fs::path& program) {
   static const Flags kLaunchers{"ccache", "sccache", "distcc", "icecc"};
   return std::ranges::count(kLaunchers, program.filename().string()) != 0;
 }
 
-void apply(const Command& command, Source& source) {
-  Flags words = command.words.is_string() ? shell_words(command.words) : command.words.get<Flags>();
-  words.erase(words.begin(), std::ranges::find_if_not(words, is_launcher));
+// With response files read, and each -D joined to its value.
+Flags words_of(const Command& command) {
+  Flags words;
+  for (const std::string& word :
+       command.words.is_string() ? shell_words(command.words) : command.words.get<Flags>()) {
+    const bool is_file = word.starts_with('@') && !word.ends_with(".modmap");
+    for (const std::string& one :
+         is_file ? shell_words(read_file(command.folder / word.substr(1))) : Flags{word}) {
+      if (!words.empty() && (words.back() == "-D" || words.back() == "-U")) {
+        words.back() += one;
+      } else if (!words.empty() || !is_launcher(one)) {
+        words.push_back(one);
+      }
+    }
+  }
   if (words.empty())
     throw Error("compile_commands.json has an empty command for '{}'", command.file.string());
-  const std::string& compiler = words.front();
-  Flags flags = adapter_flags({words.begin() + 1, words.end()});
-  // What scans for modules writes into the project's build.
+  return words;
+}
+
+// A precompiled header suits only the project's own build, and what scans for modules writes there.
+Flags without_project_files(Flags flags) {
+  const Flags pch{"-Xclang", "-include-pch", "-Xclang"};
+  if (const auto found = std::ranges::search(flags, pch); found.end() != flags.end())
+    flags.erase(found.begin(), found.end() + 1);
+  std::erase_if(flags, [](const std::string& flag) {
+    return flag == "--" || flag.starts_with("-o") || flag.starts_with("-fdeps-") ||
+           flag.starts_with("-fmodule-mapper") || flag == "-fmodules-ts" ||
+           flag.ends_with(".modmap");
+  });
+  return flags;
+}
+
+Build build_of(const Command& command) {
+  Flags words = words_of(command);
+  const std::string compiler = words.front();
+  words.erase(words.begin());
+  const Flags languages = values_of(words, "-x");
+  const bool is_c = languages.empty()
+                        ? command.file.extension() == ".c" &&
+                              fs::path(compiler).filename().string().find("++") == std::string::npos
+                        : languages.back() == "c";
+  Flags flags = without_project_files(adapter_flags(words));
   std::erase_if(flags, [&](const std::string& flag) {
-    return (command.folder / flag).lexically_normal() == command.file || flag == "--" ||
-           flag.starts_with("-fdeps-") || flag.starts_with("-fmodule-mapper") ||
-           flag == "-fmodules-ts";
+    return is_input(flag) && fs::weakly_canonical(command.folder / flag) == command.file;
   });
   flags = relative_to(command.folder, flags);
-  if (source.device == Device::kGpu) {
-    // Another compiler builds for the device.
-    Flags portable;
-    for (const char* option : {"-I", "-isystem", "-D"}) {
-      for (const std::string& value : values_of(flags, option))
-        portable.insert(portable.end(), {option, value});
-    }
-    flags = portable;
-  } else {
-    if (source.compiler.empty())
-      source.compiler =
-          compiler.find('/') == std::string::npos ? compiler : (command.folder / compiler).string();
-    if (values_of(source.flags, "-x").empty())
-      flags.insert(flags.end(), {"-x", is_c(command.file) ? "c" : "c++"});
-    // g++ links the maths library unasked, and gcc does not.
-    if (is_c(command.file)) source.flags.emplace_back("-lm");
+  flags.insert(flags.end(), {"-x", is_c ? "c" : "c++"});
+  const Flags outputs = values_of(words, "-o");
+  return {compiler.find('/') == std::string::npos ? compiler : (command.folder / compiler).string(),
+          flags, outputs.empty() ? command.file.string() : outputs.back()};
+}
+
+// Without what differs between a static and a shared library, and cannot change a result.
+Flags essence(const Build& build) {
+  Flags flags = build.flags;
+  std::erase_if(flags, [](const std::string& flag) {
+    return flag == "-fPIC" || flag == "-fpic" || flag.starts_with("-g") ||
+           flag.starts_with("-fvisibility") ||
+           (flag.starts_with("-W") && !flag.starts_with("-Wp,")) ||
+           (flag.starts_with("-D") && flag.ends_with("_EXPORTS"));
+  });
+  flags.push_back(build.compiler);
+  return flags;
+}
+
+template <class Wanted>
+Commands where(Commands commands, Wanted wanted) {
+  std::erase_if(commands, [&](const Command* one) { return !wanted(*one); });
+  return commands;
+}
+
+bool includes(const Command& command, const fs::path& header) {
+  if (!fs::is_regular_file(command.file)) return false;
+  const std::string name = header.filename();
+  return std::ranges::any_of(split(read_file(command.file), '\n'), [&](const std::string& line) {
+    const std::size_t at = line.find(name);
+    return at != std::string::npos && at != 0 && line.find("include") < at &&
+           std::string_view("\"</").find(line[at - 1]) != std::string::npos &&
+           std::string_view("\">").find(line[at + name.size()]) != std::string::npos;
+  });
+}
+
+// Its own commands. For a header: those of the files that include it, and of these its namesake's.
+Commands commands_for(const Commands& all, const fs::path& file) {
+  const fs::path real = fs::weakly_canonical(file);
+  Commands found = where(all, [&](const Command& one) { return one.file == real; });
+  if (!found.empty() || is_input(file)) return found;
+  found = where(all, [&](const Command& one) {
+    return is_input(one.file) && (file.extension() == ".h" || one.file.extension() != ".c");
+  });
+  const auto prefer = [&](auto wanted) {
+    if (Commands better = where(found, wanted); !better.empty()) found = std::move(better);
+  };
+  prefer([&](const Command& one) { return includes(one, file); });
+  prefer([&](const Command& one) { return one.file.stem() == file.stem(); });
+  return found;
+}
+
+Commands like(const Commands& commands, const std::string& part) {
+  return where(commands, [&](const Command& one) {
+    return one.file.string().find(part) != std::string::npos ||
+           build_of(one).output.find(part) != std::string::npos;
+  });
+}
+
+// To guess between two builds could pass the one that is not shipped.
+Build sole_build(const Commands& commands, const fs::path& file) {
+  const char* advice =
+      "Name the command to take with `like`: part of its source's or its object's path";
+  if (commands.empty())
+    throw Error("compile_commands.json has no command for '{}'. {}", file.string(), advice);
+  Build first = build_of(*commands.front());
+  for (const Command* command : commands) {
+    const Build other = build_of(*command);
+    if (essence(other) == essence(first)) continue;
+    throw Error("compile_commands.json builds '{}' in several ways, such as for '{}' and '{}'. {}",
+                file.string(), first.output, other.output, advice);
   }
-  source.flags.insert(source.flags.begin(), flags.begin(), flags.end());
+  return first;
+}
+
+// `like` chooses among a file's commands, or else among all.
+Build choose(const Commands& all, const Commands& own, const fs::path& file,
+             const std::string& part) {
+  if (part.empty()) return sole_build(own, file);
+  const Commands among_own = like(own, part);
+  return sole_build(
+      among_own.empty() && (own.empty() || !is_input(file)) ? like(all, part) : among_own, file);
+}
+
+// Another compiler builds for the device.
+Flags for_device(const Flags& flags) {
+  Flags portable;
+  for (const char* option : {"-I", "-isystem", "-D"}) {
+    for (const std::string& value : values_of(flags, option))
+      portable.insert(portable.end(), {option, value});
+  }
+  return portable;
+}
+
+void adopt(const Commands& all, Cast& cast) {
+  Source& source = cast.source;
+  Flags shared = source.flags;
+  std::erase_if(shared, is_input);
+  fs::path main = source.file.empty() && !source.headers.empty() ? fs::path(source.headers.front())
+                                                                 : source.file;
+  for (const std::string& file : source.flags) {
+    if (!is_input(file) || is_library(file)) continue;
+    if (main.empty()) main = file;
+    const Commands own = commands_for(all, file);
+    if (own.empty() || source.device == Device::kGpu) continue;
+    const Commands chosen = like(own, cast.like);
+    source.own_flags[file] = sole_build(chosen.empty() ? own : chosen, file).flags;
+    std::ranges::copy(shared, std::back_inserter(source.own_flags[file]));
+  }
+  if (main.empty() && cast.like.empty()) return;
+
+  Build build = choose(all, main.empty() ? Commands{} : commands_for(all, main), main, cast.like);
+  if (source.device == Device::kGpu) {
+    build.flags = for_device(build.flags);
+  } else {
+    if (source.compiler.empty()) source.compiler = build.compiler;
+    source.flags.emplace_back("-lm");  // g++ links it unasked, and gcc does not.
+    if (!values_of(source.flags, "-x").empty()) build.flags.resize(build.flags.size() - 2);
+  }
+  source.flags.insert(source.flags.begin(), build.flags.begin(), build.flags.end());
 }
 
 }  // namespace
@@ -129,10 +252,12 @@ void apply(const Command& command, Source& source) {
 void build_as_project(std::span<Cast> casts) {
   std::map<fs::path, std::vector<Command>> lists;
   for (Cast& cast : casts) {
-    if (cast.build_folder.empty() || cast.source.file.empty()) continue;
+    if (cast.build_folder.empty()) continue;
     if (!lists.contains(cast.build_folder))
       lists[cast.build_folder] = read_commands(cast.build_folder);
-    apply(nearest(lists[cast.build_folder], cast.source.file), cast.source);
+    Commands all;
+    for (const Command& command : lists[cast.build_folder]) all.push_back(&command);
+    adopt(all, cast);
   }
 }
 

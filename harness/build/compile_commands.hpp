@@ -7,9 +7,9 @@
 
 namespace castcheck {
 
-// Gives each cast that has a build folder the compiler and flags of its file, ahead of its own. A
-// file that is not listed, such as a header, gets those of the nearest one that is. Throws Error if
-// the list cannot be read or has no such file.
+// Gives each cast that has a build folder the compiler and flags of its file, ahead of its own, and
+// each further source file its own. A header gets those of the files that include it. Throws Error
+// if the list cannot be read, or does not settle on one way to build.
 void build_as_project(std::span<Cast> casts);
 
 }  // namespace castcheck

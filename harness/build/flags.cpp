@@ -43,7 +43,8 @@ Flags adapter_flags(const Flags& flags) {
     const std::string& flag = flags[i];
     if (std::ranges::count(kWithValue, flag) != 0) {
       ++i;
-    } else if (std::ranges::count(kAlone, flag) == 0 && !flag.starts_with("-Werror")) {
+    } else if (std::ranges::count(kAlone, flag) == 0 && !flag.starts_with("-Werror") &&
+               !flag.starts_with("-Wp,-M")) {
       kept.push_back(flag);
     }
   }
@@ -64,19 +65,18 @@ bool flushes_subnormals(const Flags& flags) {
 }
 
 Flags relative_to(const fs::path& folder, Flags flags) {
-  const auto rebase = [&](std::string& flag, std::size_t at) {
-    if (flag[at] != '$') flag = flag.substr(0, at) + (folder / flag.substr(at)).string();
-  };
   for (std::size_t i = 0; i < flags.size(); ++i) {
-    if (is_input(flags[i])) rebase(flags[i], 0);
+    if (is_input(flags[i]) && flags[i][0] != '$' && flags[i][0] != '@')
+      flags[i] = folder / flags[i];
     for (const std::string_view option :
-         {"-I", "-L", "-isystem", "-iquote", "-idirafter", "-include", "@"}) {
+         {"-I", "-L", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "@"}) {
       if (!flags[i].starts_with(option)) continue;
-      if (flags[i] != option) {
-        rebase(flags[i], option.size());
-      } else if (i + 1 < flags.size()) {
-        rebase(flags[++i], 0);
-      }
+      const std::size_t at = flags[i] == option ? 0 : option.size();
+      if (at == 0 && ++i == flags.size()) break;
+      const fs::path path = folder / flags[i].substr(at);
+      // A header that is not in the folder is looked for among the include folders.
+      const bool is_searched = (option == "-include" || option == "-imacros") && !fs::exists(path);
+      if (flags[i][at] != '$' && !is_searched) flags[i] = flags[i].substr(0, at) + path.string();
       break;
     }
   }

@@ -26,7 +26,10 @@ void call_symbol(Cast& cast, const std::string& symbol) {
   if (cast.code.empty()) cast.code = name + "(x)";
   // A built library is linked, not included.
   if (is_library(cast.source.file.string())) {
-    cast.source.flags.push_back(std::exchange(cast.source.file, {}).string());
+    const std::string library = std::exchange(cast.source.file, {});
+    cast.source.flags.push_back(library);
+    if (!library.ends_with(".a") && !library.ends_with(".o"))
+      cast.source.exported = {library, name};
   }
 }
 

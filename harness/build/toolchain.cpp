@@ -76,10 +76,21 @@ Flags c_object(const std::string& file, Flags flags) {
   return flags;
 }
 
+// A further source file, with the flags that its project gives it.
+Flags project_object(const std::string& file, const Flags& defaults, const Flags& own) {
+  Flags flags = has_flag(own, "-O") ? Flags{} : defaults;
+  append(flags, adapter_flags(own));
+  if (values_of(own, "-x").back() == "c") return c_object(file, flags);
+  append(flags, plumbing(Language::kCpp));
+  append(flags, {file, "-c"});
+  return flags;
+}
+
 Flags link_flags(const Flags& flags) {
   // --trace is for the cache. -Bsymbolic: a subject's function that shares its name with one in
   // libc is still the one called.
-  Flags linker{"--trace", "--gc-sections", "--no-undefined", "-Bsymbolic"};
+  // --disable-new-dtags: the folders below go before LD_LIBRARY_PATH, which may hold another copy.
+  Flags linker{"--trace", "--disable-new-dtags", "--gc-sections", "--no-undefined", "-Bsymbolic"};
   // A library that the linker finds must also be found when the adapter is loaded.
   Flags folders = values_of(flags, "-L");
   for (const std::string& flag : flags) {
@@ -135,7 +146,8 @@ Configuration gpu_configuration(const Gpu& gpu) {
   return {"device", gpu.compiler, is_cuda ? Language::kCuda : Language::kHip, defaults};
 }
 
-Recipe recipe_for(const Configuration& configuration, std::string source_text, const Flags& flags) {
+Recipe recipe_for(const Configuration& configuration, std::string source_text,
+                  const Source& source) {
   const Language language = configuration.language;
   Recipe recipe{.compiler = configuration.compiler,
                 .before = configuration.defaults,
@@ -143,12 +155,14 @@ Recipe recipe_for(const Configuration& configuration, std::string source_text, c
   recipe.before.emplace_back("-shared");
   append(recipe.before, plumbing(language));
 
-  const Flags own = adapter_flags(flags);
+  const Flags own = adapter_flags(source.flags);
   Flags all = configuration.defaults;
   append(all, own);
   if (language != Language::kCuda) recipe.after = {"-x", "none", "-fdiagnostics-color=never"};
   for (const std::string& flag : own) {
-    if (language <= Language::kHipHost && is_input(flag) && flag.ends_with(".c")) {
+    if (const auto listed = source.own_flags.find(flag); listed != source.own_flags.end()) {
+      recipe.objects.push_back(project_object(flag, configuration.defaults, listed->second));
+    } else if (language <= Language::kHipHost && is_input(flag) && flag.ends_with(".c")) {
       recipe.objects.push_back(c_object(flag, all));
     } else {
       recipe.after.push_back(flag);

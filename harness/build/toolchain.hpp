@@ -41,6 +41,7 @@ std::vector<std::string> compiler_command(const char* variable, const std::strin
 std::vector<Plan> cpu_plans(const Cast& cast);
 Configuration gpu_configuration(const Gpu& gpu);
 
-Recipe recipe_for(const Configuration& configuration, std::string source_text, const Flags& flags);
+Recipe recipe_for(const Configuration& configuration, std::string source_text,
+                  const Source& source);
 
 }  // namespace castcheck

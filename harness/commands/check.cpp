@@ -42,6 +42,8 @@ Cast users_cast(const Arguments& arguments) {
   }
   if (arguments.build) {
     cast.build_folder = *arguments.build;
+    cast.like = arguments.like.value_or("");
+    if (arguments.like) cast.command.insert(cast.command.end(), {"--like", *arguments.like});
     build_as_project({&cast, 1});
   }
   cast.command.insert(cast.command.end(), {cast.is_array ? "--array" : "--expr", cast.code,
@@ -88,7 +90,9 @@ ExitStatus check_command(const Arguments& arguments) {
   const std::optional<Reference> reference = reference_in(arguments);
   Cast cast = reference ? find_cast(*reference, arguments) : users_cast(arguments);
   declare(cast, arguments);
-  require_outputs(arguments, {cast.source.file, reference ? reference->file : ""});
+  std::vector<fs::path> inputs = files_of({&cast, 1});
+  if (reference) inputs.emplace_back(reference->file);
+  require_outputs(arguments, inputs);
   const Report report{.libraries = {}, .results = run_casts({cast}, arguments.run)};
   const Result& result = report.results.front();
   // A subject that no longer builds gets a report too, in place of its earlier pass.

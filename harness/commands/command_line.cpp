@@ -112,7 +112,12 @@ CLI::App* add_check(CLI::App& app, Arguments& arguments) {
       ->add_option("--symbol", arguments.symbol,
                    "A function of a built library: its name, or its C declaration")
       ->type_name("NAME");
-  add_build_option(*check, arguments);
+  CLI::Option* build = add_build_option(*check, arguments);
+  check
+      ->add_option("--like", arguments.like,
+                   "Which command to take: part of its source's or its object's path")
+      ->type_name("TEXT")
+      ->needs(build);
   CLI::Option* shard = add_shard_option(*check, arguments.run);
   check->add_option("--from", arguments.from, "Source format")->type_name("FORMAT");
   check->add_option("--to", arguments.to, "Target format")->type_name("FORMAT");

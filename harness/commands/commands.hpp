@@ -31,6 +31,7 @@ struct Arguments {
   std::optional<std::string> expr;
   std::optional<std::string> array;
   std::optional<std::string> symbol;
+  std::optional<std::string> like;
   std::optional<std::string> input;  // Also explain's.
 
   // sweep, explain

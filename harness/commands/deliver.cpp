@@ -28,7 +28,7 @@ void require_outputs(const Arguments& arguments, const std::vector<fs::path>& in
   };
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
     const auto is_same = [&](const fs::path& other) { return are_one(*output, other); };
-    if (std::ranges::any_of(inputs, is_same))
+    if (std::ranges::any_of(inputs, is_same) || output->string().ends_with(".baseline.json"))
       throw Error("writing '{}' would overwrite an input", output->string());
     // A sweep may be told to put its JSON where it goes anyway.
     const auto twin = std::find_if(outputs.begin(), output, is_same);

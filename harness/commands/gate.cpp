@@ -37,13 +37,16 @@ std::vector<Cast> all_casts(const Manifest& manifest) {
 }
 
 bool is_result_of(const Result& result, const Cast& cast) {
-  return result.code == cast.code && result.from == cast.from && result.to == cast.to &&
-         result.domain == cast.domain_text && result.rule_inferred == (cast.rules.size() > 1) &&
+  return result.definition == cast.definition && result.code == cast.code &&
+         result.from == cast.from && result.to == cast.to && result.domain == cast.domain_text &&
+         result.rule_inferred == (cast.rules.size() > 1) &&
          std::ranges::count(cast.rules, result.rule.rule, &NamedRule::rule) != 0;
 }
 
 // A saved run must be one of this project's file. A cast that it lacks was skipped.
 Report load_saved(const Arguments& arguments, const std::vector<Cast>& casts) {
+  if (!arguments.flags.empty())
+    throw Error("--report builds nothing, so it takes no compiler flags");
   std::vector<NamedReport> saved = load_reports(arguments.reports);
   const std::vector<Result>& first = saved.front().report.results;
   const bool is_whole = saved.size() == 1 && (first.empty() || !first.front().shard);
@@ -51,10 +54,8 @@ Report load_saved(const Arguments& arguments, const std::vector<Cast>& casts) {
   for (const Result& result : report.results) {
     const auto cast = std::ranges::find(casts, result.id, &Cast::id);
     if (cast == casts.end() || !is_result_of(result, *cast)) {
-      throw Error(
-          "the report is not from '{}' as it stands: that {} {}", arguments.config,
-          cast == casts.end() ? "has no cast" : "has other code, formats, rule or domain for",
-          result.id);
+      throw Error("the report is not from '{}' as it stands: that {} {}", arguments.config,
+                  cast == casts.end() ? "has no cast" : "has another definition of", result.id);
     }
   }
   for (const Cast& cast : casts) {
@@ -98,6 +99,22 @@ std::vector<fs::path> outputs_of(const Arguments& arguments) {
   return outputs;
 }
 
+// A run that stops early must not leave an earlier one's verdict in place. Other files are left
+// alone.
+void clear_earlier_outputs(const Arguments& arguments) {
+  const Gate empty;
+  const auto clear_if_like = [](const std::optional<std::string>& path, const std::string& sample,
+                                std::string_view mark) {
+    const std::string_view start =
+        std::string_view(sample).substr(0, sample.find(mark) + mark.size());
+    if (path && fs::is_regular_file(*path) && read_file(*path).starts_with(start))
+      write_file(*path, "");
+  };
+  clear_if_like(arguments.junit, to_junit(empty), "castcheck");
+  clear_if_like(arguments.markdown, to_markdown(empty), "The gate");
+  clear_if_like(arguments.record, to_json(Report{}), "castcheck");
+}
+
 ExitStatus record(const Manifest& manifest, const Arguments& arguments, const std::string& path) {
   const Report report = run_project(manifest, arguments);
   write_file(path, to_json(report));
@@ -111,6 +128,7 @@ ExitStatus record(const Manifest& manifest, const Arguments& arguments, const st
 }  // namespace
 
 ExitStatus gate_command(const Arguments& arguments) {
+  clear_earlier_outputs(arguments);
   if (!fs::exists(arguments.config)) {
     throw Error("no such file: '{}'; `castcheck init` writes a start", arguments.config);
   }
@@ -119,7 +137,7 @@ ExitStatus gate_command(const Arguments& arguments) {
   const Baseline baseline = load_baseline(arguments);
   std::vector<fs::path> inputs{arguments.config, baseline_path(arguments)};
   std::ranges::copy(arguments.reports, std::back_inserter(inputs));
-  for (const Cast& cast : casts) inputs.push_back(cast.source.file);
+  std::ranges::copy(files_of(casts), std::back_inserter(inputs));
   require_outputs(arguments, inputs, outputs_of(arguments));
   if (arguments.update) require_writable(baseline_path(arguments));
   if (arguments.record) return record(manifest, arguments, *arguments.record);
@@ -136,7 +154,7 @@ ExitStatus gate_command(const Arguments& arguments) {
     require_checked(report);
     const Baseline next = updated(baseline, gate.rulings);
     write_file(baseline_path(arguments), to_json(next));
-    text = describe_update(gate, baseline_path(arguments));
+    text = describe_update(gate, baseline_path(arguments)) + lost_reasons(baseline, next);
     gate.rulings = rule_on(report.results, next);
   }
   if (arguments.junit) write_file(*arguments.junit, to_junit(gate));

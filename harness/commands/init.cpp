@@ -27,25 +27,23 @@ to = "f32"
 # name = "e4m3"
 # file = "include/fp8.hpp"
 # expr = "my::to_e4m3(x)"       # Or: array = "my::convert(in, out, n)"
-#from = "f32"
-#to = "e4m3fn"
-#rule = "saturate" #Parts such as `round`, `flush` and `clamp`, and `domain`, refine it.
-#sources = ["src/tables.cpp"]
-#link = ["m"]
+# from = "f32"
+# to = "e4m3fn"
+# rule = "saturate"             # `round`, `flush`, `clamp`, `domain` and others refine it.
+# sources = ["src/tables.cpp"]
+# link = ["m"]
 
-#A function in a built library.
-#[[cast]]
-#name = "half"
-#file = "build/libmine.so"
-#symbol = "float_to_half"
-#from = "f32"
-#to = "f16"
+# [[cast]]                      # A function in a built library.
+# name = "half"
+# file = "build/libmine.so"
+# symbol = "float_to_half"
+# from = "f32"
+# to = "f16"
 
-#A library that you depend on, to notice when an upgrade changes it.
-#[[cast]]
-#library = "c10"
-#from = "f32"
-#to = ["bf16", "e4m3fn"]
+# [[cast]]                      # A library that you depend on, to notice when an upgrade changes it.
+# library = "c10"
+# from = "f32"
+# to = ["bf16", "e4m3fn"]
 )toml";
 
 }  // namespace

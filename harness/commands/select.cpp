@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/build/compile_commands.hpp"
+#include "harness/build/flags.hpp"
 #include "reports/read_report.hpp"
 
 namespace castcheck {
@@ -103,7 +104,7 @@ Project load_project(const Manifest& manifest, const Arguments& arguments) {
       std::ranges::copy(arguments.flags, std::back_inserter(cast.source.flags));
   }
   for (Cast& cast : project.casts) {
-    if (arguments.build && !cast.source.file.empty()) cast.build_folder = *arguments.build;
+    if (arguments.build) cast.build_folder = *arguments.build;
   }
   for (const Manifest& borrowed : manifest.borrowed) {
     std::vector<std::string> flags = borrowed.flags;
@@ -149,6 +150,15 @@ Cast find_cast(const Reference& reference, const Arguments& arguments) {
   }
   return is_project ? load_project(manifest, arguments).casts.front()
                     : load_library(manifest, arguments, /*required=*/true).casts.front();
+}
+
+std::vector<fs::path> files_of(std::span<const Cast> casts) {
+  std::vector<fs::path> files;
+  for (const Cast& cast : casts) {
+    files.push_back(cast.source.file);
+    std::ranges::copy_if(cast.source.flags, std::back_inserter(files), is_input);
+  }
+  return files;
 }
 
 Report load_report(const std::string& file) {

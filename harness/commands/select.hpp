@@ -30,6 +30,9 @@ struct Project {
 };
 Project load_project(const Manifest& manifest, const Arguments& arguments);
 
+// The sources and libraries that they name.
+std::vector<fs::path> files_of(std::span<const Cast> casts);
+
 Report load_report(const std::string& file);
 std::vector<NamedReport> load_reports(const std::vector<std::string>& files);
 

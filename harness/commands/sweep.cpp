@@ -21,6 +21,7 @@ ExitStatus sweep_command(const Arguments& arguments) {
   keep_selected(casts, arguments);
   if (casts.empty()) throw Error("nothing is selected: no library that was found has such a cast");
 
+  std::ranges::copy(files_of(casts), std::back_inserter(inputs));
   const ReportFolder folder(arguments.out.value_or("castcheck-report"));
   require_outputs(arguments, inputs, {folder.json, folder.page});
   report.results = run_casts(casts, arguments.run);

@@ -260,6 +260,7 @@ Result blank_result(const Cast& cast, Coverage coverage) {
   result.code = cast.code;
   result.is_array = cast.is_array;
   result.note = cast.note;
+  result.definition = cast.definition;
   result.from = cast.from;
   result.to = cast.to;
   result.rule = cast.rules.front();

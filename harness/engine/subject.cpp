@@ -10,8 +10,25 @@
 namespace castcheck {
 namespace {
 
-const castcheck_entry* find_entry(const Adapter& adapter) {
+// Loading the library first, by its path, keeps another copy with its soname from standing in.
+void require_export(const Export& exported, const Adapter& adapter) {
+  const auto& [library, symbol] = exported;
+  void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_DEEPBIND);
+  if (handle == nullptr) throw Error("cannot load '{}': {}", library, dlerror());
+  void* function = dlsym(handle, symbol.c_str());
+  Dl_info home{};
+  std::error_code ignored;
+  if (function == nullptr || dladdr(function, &home) == 0 ||
+      !fs::equivalent(home.dli_fname, library, ignored)) {
+    throw Error("'{}' does not export {}", library, symbol);
+  }
+  if (adapter.built.load(symbol) != function)
+    throw Error("the call does not reach {} in '{}'", symbol, library);
+}
+
+const castcheck_entry* find_entry(const Cast& cast, const Adapter& adapter) {
   if (adapter.linked != nullptr) return adapter.linked;
+  if (!cast.source.exported.library.empty()) require_export(cast.source.exported, adapter);
   auto* entry = reinterpret_cast<const castcheck_entry* (*)()>(adapter.built.load(adapter.symbol));
   return entry == nullptr ? nullptr : entry();
 }
@@ -50,8 +67,8 @@ void require_visible_nans(const Cast& cast, const Layout& layout) {
 }
 
 // 0 where the cast's condition is false.
-int result_type(const Adapter& adapter) {
-  const castcheck_entry* entry = find_entry(adapter);
+int result_type(const Cast& cast, const Adapter& adapter) {
+  const castcheck_entry* entry = find_entry(cast, adapter);
   return entry == nullptr ? 0 : entry->result_type();
 }
 
@@ -74,20 +91,20 @@ void* Built::load(const std::string& symbol) const {
 }
 
 const castcheck_entry& Subject::load() const {
-  const castcheck_entry& entry = *find_entry(adapter);
+  const castcheck_entry& entry = *find_entry(cast, adapter);
   entry.result_type();  // On a GPU this starts the context, ahead of the first timed call.
   return entry;
 }
 
 std::optional<Subject> inspect(const Cast& cast, const Adapter& adapter, const WorkerPool& pool) {
   const SharedArray<int> type(1);
-  const auto failure = pool.run(1, [&](Worker&) { type[0] = result_type(adapter); });
+  const auto failure = pool.run(1, [&](Worker&) { type[0] = result_type(cast, adapter); });
   if (failure) throw Error("while it was loading, before any input, the subject {}", failure->text);
   return subject_of(cast, adapter, type[0]);
 }
 
 std::optional<Subject> inspect_here(const Cast& cast, const Adapter& adapter) {
-  return subject_of(cast, adapter, result_type(adapter));
+  return subject_of(cast, adapter, result_type(cast, adapter));
 }
 
 }  // namespace castcheck

@@ -3,8 +3,10 @@
 # ruff: noqa: E501 (a table reads best with one case in a line)
 
 import json
+import re
 import shutil
 import subprocess
+import tomllib
 
 import pytest
 from driver import BUILD, CONVERTERS, ROOT
@@ -223,6 +225,8 @@ def test_init_writes_a_start_that_works(castcheck):
     assert castcheck.run("init", "--config", "sub/casts.toml").returncode == 0
     assert castcheck.run("gate", "--update", "-c", "sub/casts.toml").returncode == 0
     assert (castcheck.folder / "sub/casts.baseline.json").exists()
+    start = (castcheck.folder / "sub/casts.toml").read_text()
+    assert len(tomllib.loads(re.sub(r"(?m)^# (?=\[\[|\w+ = )", "", start))["cast"]) == 4
 
 
 def test_the_example_passes_its_gate(castcheck):
@@ -304,3 +308,75 @@ def test_subjects_build_the_way_the_project_does(castcheck):
     castcheck.write("src/table.c", "int shift(void) { return 7; }")
     subprocess.run(["cmake", "--build", "build"], cwd=castcheck.folder, check=True)
     assert "fails on 3 of 4" in castcheck.run("gate", "-p", "build").stdout
+
+
+WRONG_IF_BUG = "#ifndef BUG\n#define BUG 0\n#endif\nint widen(int x) { return (x << 8) + BUG; }\n"
+
+
+@pytest.mark.parametrize(
+    ("keys", "commands", "status"),
+    [
+        ('file = "a.cpp"', ["c++ -c ../a.cpp", "c++ -DBUG -o bad.o -c ../a.cpp"], 2),
+        ('file = "a.cpp"\nlike = "bad"', ["c++ -c ../a.cpp", "c++ -DBUG -o bad.o -c ../a.cpp"], 1),
+        ('file = "a.cpp"', ["c++ -c ../a.cpp", "c++ -fPIC -Da_EXPORTS -Wall -c ../a.cpp"], 0),
+        ('file = "a.cpp"', ["c++ -c ../other.cpp"], 2),
+        ('file = "w.h"', ["c++ -c ../other.cpp", "c++ -DBUG -c ../a.cpp"], 1),
+        ('headers = "w.h"', ["c++ -I.. -DBUG -c ../a.cpp"], 1),
+        ('file = "api.h"\nsources = "a.cpp"', ["c++ -c ../other.cpp", "c++ -DBUG -c ../a.cpp"], 1),
+        ('file = "a.cpp"', ["ccache c++ @flags.rsp -D S=a.c -Wp,-MMD,no/x.d -oa.o -c ../a.cpp"], 1),
+        ('file = "as.c"', ["c++ -c ../as.c"], 1),
+        ('file = "as.c"', ["cc -c ../as.c"], 0),
+    ],
+    ids=range(10),
+)  # fmt: skip
+def test_the_right_command_is_taken_or_none(castcheck, keys, commands, status):
+    for name, text in {
+        "w.h": WRONG_IF_BUG,
+        "a.cpp": '#include "w.h"',
+        "as.c": '#ifdef __cplusplus\n#define BUG 1\n#endif\n#include "w.h"',
+        "api.h": "int widen(int);",
+        "other.cpp": '#include "api.h"',
+        "b/gen/config.h": "#define BUG 1",
+        "b/flags.rsp": "-Igen\n-include config.h",
+    }.items():
+        castcheck.write(name, text)
+    (castcheck.folder / "link").symlink_to("b")
+    entries = [{"directory": ".", "file": one.split()[-1], "command": one} for one in commands]
+    castcheck.write("b/compile_commands.json", json.dumps(entries))
+    castcheck.write(
+        "castcheck.toml", f'[[cast]]\n{keys}\nexpr = "widen(x)"\nfrom = "e5m2"\nto = "f16"'
+    )
+    done = castcheck.run("gate", "-p", "link")
+    assert done.returncode == status, done.stdout + done.stderr
+    assert status != 2 or "with `like`" in done.stderr
+
+
+def test_a_symbol_comes_from_the_library_that_is_named(castcheck):
+    castcheck.write("w.c", WRONG_IF_BUG)
+    (castcheck.folder / "old").mkdir()
+    for options in (["-o", "old/libw.so.1"], ["-o", "libw.so", "-DBUG"]):
+        command = ["cc", "-shared", "-fPIC", "-Wl,-soname,libw.so.1", "w.c", *options]
+        subprocess.run(command, cwd=castcheck.folder, check=True)
+    castcheck.env["LD_LIBRARY_PATH"] = str(castcheck.folder / "old")
+    check = ["check", "libw.so", "--from", "e5m2", "--to", "f16", "--symbol"]
+    assert castcheck.run(*check, "int widen(int)").returncode == 1
+    assert "does not export toascii" in castcheck.refusal(*check, "int toascii(int)")
+    assert "would overwrite" in castcheck.refusal(*check, "int widen(int)", "--json", "libw.so")
+
+
+def test_a_reason_follows_a_rename_and_is_never_dropped_in_silence(project):
+    project.plant("-((x & 0xff) > 0x80 && (x & 0x7fff) < 0x7c00)")
+    shutil.copy(STORED, project.baseline)
+    project.configure(CONFIG.replace('name = "narrow"', 'name = "new"'))
+    project.gate(0, "--update")
+    assert project.casts()["new/f16-e5m2"]["reason"] == "Old checkpoints need it."
+    project.configure(CONFIG)
+    project.plant("0")
+    assert "its reason: Old checkpoints need it." in project.gate(0, "--update")
+
+
+def test_a_run_that_stops_early_leaves_no_earlier_verdict(project):
+    project.gate(0, "--junit", "j.xml")
+    project.configure("typo")
+    project.gate(2, "--junit", "j.xml")
+    assert (project.castcheck.folder / "j.xml").read_text() == ""

@@ -77,7 +77,7 @@ def test_the_gate_takes_shards_and_merged_reports(castcheck):
     done = castcheck.run("gate", "--report", "all.json")
     assert (done.returncode, "right/f32-bf16: skipped" in done.stdout) == (1, True)
     config = castcheck.folder / "castcheck.toml"
-    config.write_text(config.read_text().replace("0x7b80", "0x7b81"))
+    config.write_text(config.read_text().replace("[defaults]", '[defaults]\nflags = ["-DBUG"]'))
     assert "is not from 'castcheck.toml'" in castcheck.refusal("gate", "--report", "all.json")
 
 
