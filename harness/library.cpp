@@ -82,10 +82,13 @@ std::string read_version(const Manifest& manifest, const fs::path& folder) {
 }
 
 Manifest needed_manifest(const Manifest& manifest, const std::string& name) {
-  Manifest known = known_manifest(name);
-  if (!(known.header + known.program).empty()) return known;
-  throw Error("{} needs '{}', which is no library with a header or a program; see `castcheck list`",
-              manifest.name, name);
+  try {
+    Manifest known = known_manifest(name);
+    if ((known.header + known.program).empty()) throw Error("it has no header and no program");
+    return known;
+  } catch (const Error& error) {
+    throw Error("{} needs '{}': {}", manifest.name, name, error.what());
+  }
 }
 
 // Makes a source build with the library that was found at `path`.

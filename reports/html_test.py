@@ -447,7 +447,7 @@ def test_a_page_that_cannot_be_written_is_refused_before_the_run(castcheck):
     sweep = ["sweep", castcheck.write("one.toml", RIGHT), "--out", "out"]
     (castcheck.folder / "link").symlink_to("out")
     for path in ("out/report.html", "./link/../out/report.html", "link/report.html"):
-        assert "would overwrite the HTML report" in castcheck.refusal(*sweep, "--json", path)
+        assert "would overwrite another output" in castcheck.refusal(*sweep, "--json", path)
     (castcheck.folder / "out/report.html").mkdir()
     assert "it is a folder" in castcheck.refusal(*sweep)
     assert not (castcheck.folder / "out/report.json").exists()

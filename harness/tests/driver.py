@@ -78,6 +78,8 @@ class Castcheck:
         self.folder = folder
         self.env = dict(os.environ, CASTCHECK_CACHE=str(folder / "the cache"))
         self.env.pop("CXX", None)
+        # The known counts are for this clang, and a newer one may be installed too.
+        self.env["CMAKE_PREFIX_PATH"] = "/usr/lib/llvm-19"
 
     def write(self, name, text):
         path = self.folder / name

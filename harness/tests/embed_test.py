@@ -263,7 +263,7 @@ def test_a_pasted_test_fails_until_the_fault_is_fixed(gtest, pasted, name):
     pattern = "Castcheck." + re.match(r"TEST\(Castcheck, (\w+)\)", test)[1]
     failures = gtest(pattern, 1)
     # Only a fault that needs its neighbours takes castcheck to show.
-    assert ("conforms" in test) == (name == "tail")
+    assert ("conforms" in test) == (name in ("tail", "vectors"))
     for cause in result["diagnosis"]:
         assert re.search(rf"(?m)^ *{cause['cause']}\b", failures)
     gtest(pattern, 0, FIXED="1")
