@@ -65,69 +65,122 @@ Examiner Diagnoser::make_examiner(const Observed& directed, const Observed* all)
 }
 
 void Diagnoser::add(const Run& run, const InputView& inputs, Attribution& attribution) const {
+  thread_local std::vector<Case> cases;  // A noisy subject has a run for each input.
+  examine(run, inputs, cases);
+  for (const Case& one : cases) count_and_offer(one, attribution);
+}
+
+// Most runs of a subject that rounds in another direction repeat the one before last.
+Attribution Diagnoser::attribute(const Observed& observed, std::uint64_t begin,
+                                 std::uint64_t end) const {
+  Attribution attribution;
+  std::array<Piece, 2> recent;
+  std::array<std::vector<Case>, 2> cases;
+  std::size_t slot = 0;
+  observed.each_run(begin, end, [&](const Run& run) {
+    slot ^= 1;
+    const Piece now{observed.inputs.at(run.begin), observed.inputs.at(run.end - 1), run};
+    if (repeats(recent[slot], cases[slot], now)) {
+      for (Case& one : cases[slot]) {
+        one.piece.first += now.first - recent[slot].first;
+        one.piece.last += now.first - recent[slot].first;
+        count(one, attribution);
+      }
+    } else {
+      examine(run, observed.inputs, cases[slot]);
+      for (const Case& one : cases[slot]) count_and_offer(one, attribution);
+    }
+    recent[slot] = now;
+    return true;
+  });
+  return attribution;
+}
+
+// Inside a binade that is normal and below the top in both formats, rounding in any direction is
+// the same two target values further on.
+bool Diagnoser::repeats(const Piece& earlier, std::span<const Case> cases, const Piece& now) const {
+  const auto& [from, to, rule] = claim_;
+  const int dropped_bits = from.fraction_bits - to.fraction_bits;
+  if (has_other_formats_ || dropped_bits < 0 || rule.clamp != kNoClamp ||
+      rule.negative != Negative::kSigned || (!to.is_signed && (now.first & from.sign_bit()) != 0))
+    return false;
+  const std::uint64_t shift = std::uint64_t{2} << dropped_bits;
+  const auto is_whole = [](const Piece& one) {
+    return one.run.end - one.run.begin == one.last - one.first + 1;
+  };
+  const Output& before = earlier.run.output;
+  if (now.first != earlier.first + shift || now.last != earlier.last + shift ||
+      !is_whole(earlier) || !is_whole(now) || before.kind != Output::Kind::kCode ||
+      now.run.output != Output{before.bits + 2} ||
+      earlier.first >> from.fraction_bits != now.last >> from.fraction_bits) {
+    return false;
+  }
+  const Value value = decode(from, now.first);
+  return value.kind == Value::Kind::kNumber && claim_.zone(value) == Zone::kNormal &&
+         value.exponent < to.max_exponent() &&
+         std::ranges::all_of(
+             cases, [](const Case& one) { return one.symptom.kind == Kind::kDirection; });
+}
+
+void Diagnoser::examine(const Run& run, const InputView& inputs, std::vector<Case>& cases) const {
+  cases.clear();
+  const Claim& other = examiner_.claim();
+  const auto examine_as_other = [&](const Piece& part, const Value& read) {
+    if (other.accepts(read, reread(run.output, claim_, other, returns_))) {
+      cases.push_back({{Kind::kWrongFormat}, part});
+    } else {
+      examine_wrong(part, read, inputs, cases);
+    }
+    return true;
+  };
   each_piece(run, inputs, claim_.from, claim_.to, [&](const Piece& piece, const Value& value) {
     if (claim_.accepts(value, run.output)) return true;
-    if (!has_other_formats_) {
-      add_wrong(piece, value, inputs, attribution);
-      return true;
-    }
-    const Claim& other = examiner_.claim();
-    return each_piece(piece.run, inputs, other.from, other.to,
-                      [&](const Piece& part, const Value& read) {
-                        if (other.accepts(read, reread(run.output, claim_, other, returns_))) {
-                          count({Kind::kWrongFormat}, part, attribution);
-                        } else {
-                          add_wrong(part, read, inputs, attribution);
-                        }
-                        return true;
-                      });
+    if (has_other_formats_)
+      return each_piece(piece.run, inputs, other.from, other.to, examine_as_other);
+    examine_wrong(piece, value, inputs, cases);
+    return true;
   });
 }
 
 // `value` is that of the piece's first input, as the examiner reads it.
-void Diagnoser::add_wrong(const Piece& piece, const Value& value, const InputView& inputs,
-                          Attribution& attribution) const {
+void Diagnoser::examine_wrong(const Piece& piece, const Value& value, const InputView& inputs,
+                              std::vector<Case>& cases) const {
   const auto& [begin, end, output] = piece.run;
   const Claim& read = examiner_.claim();
   if (examiner_.is_uniform(piece)) {
-    count(examiner_.examine(piece.first, value, reread(output, claim_, read, returns_)), piece,
-          attribution);
+    cases.push_back(
+        {examiner_.examine(piece.first, value, reread(output, claim_, read, returns_)), piece});
     return;
   }
   const std::uint64_t middle = begin + ((end - begin) / 2);
   const Piece upper{inputs.at(middle), piece.last, {middle, end, output}};
-  add_wrong({piece.first, inputs.at(middle - 1), {begin, middle, output}}, value, inputs,
-            attribution);
-  add_wrong(upper, decode(read.from, upper.first), inputs, attribution);
+  examine_wrong({piece.first, inputs.at(middle - 1), {begin, middle, output}}, value, inputs,
+                cases);
+  examine_wrong(upper, decode(read.from, upper.first), inputs, cases);
 }
 
-void Diagnoser::count(const Symptom& symptom, const Piece& piece, Attribution& attribution) const {
+CauseTally& Diagnoser::count(const Case& one, Attribution& attribution) const {
+  const auto& [symptom, piece] = one;
   const std::uint64_t inputs = piece.run.end - piece.run.begin;
   attribution.symptoms[static_cast<std::size_t>(symptom.kind)][symptom.detail] += inputs;
   CauseTally& tally =
       attribution
           .causes[static_cast<std::size_t>(cause_of(symptom, examiner_.claim(), examiner_.fit()))];
   tally.extent.add(claim_.from, {piece.first, piece.last, inputs});
-
-  // Another direction errs by one step, even where that step is the one to infinity.
-  const Value value = decode(claim_.from, piece.first);
-  Severity severity = symptom.kind == Kind::kWrongFormat ? kGrossSeverity : 1;
-  if (symptom.kind != Kind::kDirection && symptom.kind != Kind::kWrongFormat) {
-    severity = severity_of(claim_, value, piece.run.output);
-  }
-  if (symptom.kind == Kind::kFirstStep && claim_.is_neighbour(value, piece.run.output))
-    severity = 1;
-  tally.offer({piece.first, piece.run.output, {}}, value, severity);
+  return tally;
 }
 
-Attribution Diagnoser::attribute(const Observed& observed, std::uint64_t begin,
-                                 std::uint64_t end) const {
-  Attribution attribution;
-  observed.each_run(begin, end, [&](const Run& run) {
-    add(run, observed.inputs, attribution);
-    return true;
-  });
-  return attribution;
+void Diagnoser::count_and_offer(const Case& one, Attribution& attribution) const {
+  const auto& [symptom, piece] = one;
+  const Value value = decode(claim_.from, piece.first);
+  const Output& got = piece.run.output;
+  // A rounding fault errs by one step, even where that step is the one to infinity.
+  const bool is_one_step = symptom.kind == Kind::kDirection ||
+                           (symptom.kind == Kind::kFirstStep && claim_.is_neighbour(value, got));
+  Severity severity = symptom.kind == Kind::kWrongFormat ? kGrossSeverity : 1;
+  if (!is_one_step && symptom.kind != Kind::kWrongFormat)
+    severity = severity_of(claim_, value, got);
+  count(one, attribution).offer({piece.first, got, {}}, value, severity);
 }
 
 std::vector<Finding> Diagnoser::findings(const Attribution& attribution) const {

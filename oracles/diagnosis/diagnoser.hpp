@@ -37,10 +37,19 @@ class Diagnoser {
   const std::optional<Claim>& exact_fit() const { return exact_fit_; }
 
  private:
+  // Mismatches with one symptom.
+  struct Case {
+    Symptom symptom;
+    Piece piece;
+  };
+
   Examiner make_examiner(const Observed& directed, const Observed* all);
-  void add_wrong(const Piece& piece, const Value& value, const InputView& inputs,
-                 Attribution& attribution) const;
-  void count(const Symptom& symptom, const Piece& piece, Attribution& attribution) const;
+  void examine(const Run& run, const InputView& inputs, std::vector<Case>& cases) const;
+  void examine_wrong(const Piece& piece, const Value& value, const InputView& inputs,
+                     std::vector<Case>& cases) const;
+  bool repeats(const Piece& earlier, std::span<const Case> cases, const Piece& now) const;
+  CauseTally& count(const Case& one, Attribution& attribution) const;
+  void count_and_offer(const Case& one, Attribution& attribution) const;
 
   Claim claim_;
   Layout::Kind returns_;
