@@ -15,7 +15,7 @@ void require_export(const Export& exported, const Adapter& adapter) {
   const auto& [library, symbol] = exported;
   void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_DEEPBIND);
   if (handle == nullptr) throw Error("cannot load '{}': {}", library, dlerror());
-  void* function = dlsym(handle, symbol.c_str());
+  const void* function = dlsym(handle, symbol.c_str());
   Dl_info home{};
   std::error_code ignored;
   if (function == nullptr || dladdr(function, &home) == 0 ||
