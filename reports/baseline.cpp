@@ -37,6 +37,7 @@ Json entry_json(const Accepted& entry) {
   add_text(json, "domain", entry.domain);
   json["coverage"] = kCoverageNames[entry.coverage];
   if (entry.directed_version != 0) json["directed_version"] = entry.directed_version;
+  if (!entry.builds_not_run.empty()) json["builds_not_run"] = entry.builds_not_run;
   json["inputs"] = entry.inputs;
   json["mismatches"] = entry.mismatches;
   json["digest"] = digest_text(entry.digest);
@@ -132,8 +133,9 @@ class Reader {
   }
 
   Accepted read_entry(const Stored& json) {
-    require_known(json, {"rule", "parts", "domain", "coverage", "directed_version", "inputs",
-                         "mismatches", "digest", "variation", "causes", "reason"});
+    require_known(
+        json, {"rule", "parts", "domain", "coverage", "directed_version", "inputs", "mismatches",
+               "digest", "variation", "causes", "reason", "builds_not_run"});
     const auto read_coverage = [](const Stored& one) {
       return Names<Coverage, 2>{"coverage", {"exhaustive", "directed"}}.parse(text_in(one));
     };
@@ -147,7 +149,9 @@ class Reader {
             field(json, "digest", digest_in),
             optional_field(json, "variation", digest_in),
             optional_field(json, "causes", [&](const Stored& one) { return read_causes(one); }),
-            optional_field(json, "reason", text_in)};
+            optional_field(json, "reason", text_in),
+            optional_field(json, "builds_not_run",
+                           [](const Stored& one) { return one.get<std::vector<std::string>>(); })};
   }
 
   std::string_view text_;
@@ -174,6 +178,9 @@ Accepted accept(const Result& result) {
   for (const Diagnosis& one : result.diagnosis) {
     entry.causes.push_back(
         {std::string(kCauseNames[one.cause]), one.inputs, extent_of(result.from, one.ranges)});
+  }
+  for (const BuildInfo& build : result.builds) {
+    if (!build.unavailable.empty()) entry.builds_not_run.push_back(build.name);
   }
   std::ranges::sort(entry.causes, {}, &AcceptedCause::cause);
   return entry;

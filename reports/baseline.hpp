@@ -27,6 +27,8 @@ struct Accepted {
   // For people. Neither is compared.
   std::vector<AcceptedCause> causes;
   std::string reason;
+
+  std::vector<std::string> builds_not_run;
 };
 
 // By id.

@@ -80,6 +80,12 @@ Judgement judge(const Result& result, const Accepted& now, const Accepted& befor
                 : fmt::format("It is declared to follow {}, and the baseline has {}.",
                               rule_text(now), rule_text(before))};
   }
+  for (const BuildInfo& build : result.builds) {
+    if (build.unavailable.empty() || std::ranges::count(before.builds_not_run, build.name) != 0)
+      continue;
+    return {Status::kLessCoverage,
+            fmt::format("Its {} build no longer runs: {}", build.name, build.unavailable)};
+  }
   const bool both_directed = now.directed_version != 0 && before.directed_version != 0;
   if (now.domain != before.domain || now.coverage != before.coverage ||
       (both_directed && now.directed_version != before.directed_version)) {

@@ -89,6 +89,7 @@ def test_without_a_baseline_every_cast_must_conform(project):
         ("x == 0x3c01 && !NATIVE", "2 * (x == 0x3c01 && !NATIVE)", "changed"),
         ("x == 0x3c01", "x == 0x3c01 && NATIVE", "changed"),
         ("0", "-((x & 0x7fff) >= 0x7b80 && (x & 0x7fff) < 0x7c00)", "new rule"),
+        ("0", "0 * sizeof(char[2 * NATIVE - 1])", "less coverage"),
     ],
 )
 def test_every_change_fails_until_it_is_accepted(project, before, after, status):
