@@ -39,6 +39,16 @@ macro(castcheck_require package target)
   endif()
 endmacro()
 
+# A static library of the sources that match the patterns, less tests and those already in another.
+function(castcheck_library name)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" ${ARGN})
+  list(FILTER sources EXCLUDE REGEX "_test\\.cpp$|/tests/")
+  list(REMOVE_ITEM sources ${taken})
+  set(taken ${taken} ${sources} PARENT_SCOPE)
+  add_library(${name} STATIC ${sources})
+endfunction()
+set(taken harness/main.cpp harness/commands/command_line.cpp)
+
 include(scripts/public_headers.cmake)
 add_library(castcheck_oracle INTERFACE)
 add_library(castcheck::oracle ALIAS castcheck_oracle)
@@ -49,53 +59,25 @@ castcheck_require(fmt fmt::fmt)
 castcheck_require(hwy hwy::hwy)
 castcheck_require(Threads Threads::Threads)
 
-add_library(castcheck_oracles STATIC
-  oracles/diagnosis/alternatives.cpp
-  oracles/diagnosis/diagnoser.cpp
-  oracles/diagnosis/examiner.cpp
-  oracles/diagnosis/finding.cpp
-  oracles/diagnosis/models.cpp
-  oracles/diagnosis/sample.cpp
-  oracles/diagnosis/symptom.cpp
-  oracles/difference.cpp
-  oracles/domain.cpp
-  oracles/named_rules.cpp
-  oracles/names.cpp
-  oracles/numbers.cpp
-  oracles/observed.cpp
-  oracles/rule_parts.cpp)
+castcheck_library(castcheck_oracles oracles/*.cpp oracles/*/*.cpp)
 target_link_libraries(castcheck_oracles PUBLIC fmt::fmt)
 
-add_library(castcheck_generators STATIC generators/directed.cpp generators/shuffle.cpp)
+castcheck_library(castcheck_generators generators/*.cpp)
 target_link_libraries(castcheck_generators PUBLIC castcheck_oracles)
 
-add_library(castcheck_text STATIC
-  reports/regression.cpp
-  reports/table.cpp
-  reports/terminal.cpp
-  reports/text.cpp)
+castcheck_library(castcheck_text reports/regression.cpp reports/table.cpp reports/terminal.cpp
+                  reports/text.cpp reports/*_text.cpp)
 target_link_libraries(castcheck_text PUBLIC castcheck_oracles)
 
 # All that it takes to check a subject that is already built.
-add_library(castcheck_engine STATIC
-  harness/build/adapter_source.cpp
-  harness/engine/caller.cpp
-  harness/engine/check_cast.cpp
-  harness/engine/diagnose.cpp
-  harness/engine/recording.cpp
-  harness/engine/repeat_pass.cpp
-  harness/engine/sorted_pass.cpp
-  harness/engine/subject.cpp
-  harness/engine/words.cpp
-  harness/system/files.cpp
-  harness/system/process.cpp
-  harness/system/workers.cpp)
+castcheck_library(castcheck_engine harness/build/adapter_source.cpp harness/engine/*.cpp
+                  harness/system/*.cpp)
 target_link_libraries(castcheck_engine
   PUBLIC castcheck_generators castcheck_text
   PRIVATE hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 
 # Only its header uses GoogleTest, so it works with whichever copy the user links.
-add_library(castcheck_gtest STATIC harness/embed/check_lambda.cpp)
+castcheck_library(castcheck_gtest harness/embed/*.cpp)
 add_library(castcheck::gtest ALIAS castcheck_gtest)
 target_link_libraries(castcheck_gtest PUBLIC castcheck_oracle PRIVATE castcheck_engine)
 
@@ -104,27 +86,7 @@ castcheck_require(CLI11 CLI11::CLI11)
 castcheck_require(nlohmann_json nlohmann_json::nlohmann_json)
 castcheck_require(tomlplusplus tomlplusplus::tomlplusplus)
 
-add_library(castcheck_reports STATIC
-  reports/baseline.cpp
-  reports/ci.cpp
-  reports/comparison.cpp
-  reports/explanation.cpp
-  reports/gate.cpp
-  reports/html/axis.cpp
-  reports/html/behaviour.cpp
-  reports/html/entries.cpp
-  reports/html/failures.cpp
-  reports/html/libraries.cpp
-  reports/html/markup.cpp
-  reports/html/matrix.cpp
-  reports/html/page.cpp
-  reports/html/plot.cpp
-  reports/html/ruler.cpp
-  reports/html/shortfalls.cpp
-  reports/json.cpp
-  reports/progress.cpp
-  reports/read_report.cpp
-  reports/stored_json.cpp)
+castcheck_library(castcheck_reports reports/*.cpp reports/html/*.cpp)
 target_link_libraries(castcheck_reports PUBLIC castcheck_text PRIVATE nlohmann_json::nlohmann_json)
 # The HTML report carries its stylesheet, so the program holds it as a string literal.
 file(READ reports/html/style.css style)
@@ -132,30 +94,7 @@ file(CONFIGURE OUTPUT generated/style.css.inc CONTENT "R\"css(@style@)css\"\n" @
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS reports/html/style.css)
 target_include_directories(castcheck_reports PRIVATE "${PROJECT_BINARY_DIR}/generated")
 
-add_library(castcheck_harness STATIC
-  harness/build/adapters.cpp
-  harness/build/cache.cpp
-  harness/build/compile_commands.cpp
-  harness/build/compiler_log.cpp
-  harness/build/find_gpu.cpp
-  harness/build/flags.cpp
-  harness/build/symbol.cpp
-  harness/build/toolchain.cpp
-  harness/commands/check.cpp
-  harness/commands/deliver.cpp
-  harness/commands/diff.cpp
-  harness/commands/explain.cpp
-  harness/commands/gate.cpp
-  harness/commands/init.cpp
-  harness/commands/merge.cpp
-  harness/commands/select.cpp
-  harness/commands/sweep.cpp
-  harness/compare.cpp
-  harness/engine/ask.cpp
-  harness/library.cpp
-  harness/manifest.cpp
-  harness/merge.cpp
-  harness/run_casts.cpp)
+castcheck_library(castcheck_harness harness/*.cpp harness/*/*.cpp)
 target_link_libraries(castcheck_harness
   PUBLIC castcheck_engine castcheck_reports
   PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads)

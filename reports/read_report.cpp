@@ -4,6 +4,7 @@
 
 #include "oracles/numbers.hpp"
 #include "reports/stored_json.hpp"
+#include "reports/text.hpp"
 
 namespace castcheck {
 namespace {
@@ -68,23 +69,9 @@ NamedRule read_rule(const Stored& json, const Format& from, const Format& to) {
   return name_as(name, rule, from, to);
 }
 
-// The inverse of output_text(), with output_meaning() for a foreign value.
-Output read_got(const std::string& text, const std::string& meaning, const Format& to) {
-  static constexpr Names<int, 4> kFaults{"output", {"unwritten", "overrun", "crash", "hang"}};
-  if (text == "not-in-format") {
-    const std::uint64_t value = parse_input(meaning, kF64).code;
-    return kF64.is_nan(value) ? Output{0, Output::Kind::kForeignNan}
-                              : Output{value, Output::Kind::kForeignValue};
-  }
-  if (pattern_width(text))
-    return read_output({Layout::Kind::kCode, 8}, parse_pattern(text, kF64), to);
-  return {0, static_cast<Output::Kind>(static_cast<int>(Output::Kind::kUnwritten) +
-                                       kFaults.parse(text))};
-}
-
 Example read_example(const Stored& json, const Result& result) {
   Example example{{parse_pattern(text_in(json.at("input")), result.from),
-                   read_got(json.at("got"), json.at("got_value"), result.to),
+                   parse_output(json.at("got"), json.at("got_value"), result.to),
                    {}}};
   if (json.contains("call"))
     example.mismatch.place = {json["call"].at("length"), json["call"].at("index")};
@@ -130,7 +117,7 @@ Tally read_tally(const Stored& json, const Format& to) {
     choice.inputs = count_in(stored.at("inputs"));
     choice.signalling = count_in(stored.at("signalling"));
     for (const Stored& output : list_in(stored.at("outputs")))
-      choice.outputs.offer(read_got(output, "nan", to));
+      choice.outputs.offer(parse_output(output, "nan", to));
     // It sorts after any output, and so stands for those that are not shown.
     if (stored.at("other_outputs")) choice.outputs.offer({0, Output::Kind::kHang});
   }
@@ -216,7 +203,7 @@ Result read_result(const Stored& json) {
   for (const auto& [name, probe] : probes.items()) {
     result.probes.push_back({kClassNames.parse(name),
                              parse_pattern(text_in(probe.at("input")), result.from),
-                             read_got(probe.at("got"), probe.at("got_value"), result.to)});
+                             parse_output(probe.at("got"), probe.at("got_value"), result.to)});
   }
   std::ranges::sort(result.probes, {}, &Probe::input_class);
   require_consistent(result, json);

@@ -28,10 +28,6 @@ inline constexpr Names<Device, 2> kDeviceNames{"device", {"cpu", "gpu"}};
 
 inline constexpr Names<InputClass, kInputClasses> kClassNames{
     "class", {"nan", "infinity", "negative_zero", "saturation", "subnormal", "normal"}};
-inline constexpr Names<Freedom, 8> kFreedomNames{
-    "freedom",
-    {"which-nan", "nan-without-nan", "negative-without-sign", "zero-without-zero", "any-for-nan",
-     "nan-payload", "zero-sign", "tininess"}};
 
 struct BuildInfo {
   std::string name;

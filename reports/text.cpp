@@ -143,6 +143,19 @@ std::string output_meaning(const Format& to, const Output& output) {
   }
 }
 
+Output parse_output(const std::string& text, const std::string& meaning, const Format& to) {
+  static constexpr Names<int, 4> kFaults{"output", {"unwritten", "overrun", "crash", "hang"}};
+  if (text == "not-in-format") {
+    const std::uint64_t value = parse_input(meaning, kF64).code;
+    return kF64.is_nan(value) ? Output{0, Output::Kind::kForeignNan}
+                              : Output{value, Output::Kind::kForeignValue};
+  }
+  if (pattern_width(text))
+    return read_output({Layout::Kind::kCode, 8}, parse_pattern(text, kF64), to);
+  return {0, static_cast<Output::Kind>(static_cast<int>(Output::Kind::kUnwritten) +
+                                       kFaults.parse(text))};
+}
+
 std::string expected_text(const Format& to, const Expected& expected) {
   switch (expected.freedom) {
     case Freedom::kNone:

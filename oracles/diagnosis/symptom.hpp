@@ -23,15 +23,18 @@ enum class Cause : std::uint8_t {
   kNegativeZero,
   kPosition,
   kEnvironment,
+  kUndefinedBehaviour,
+  kLimits,
+  kComparison,
   kCrash,
   kHang,
   kUnexplained,
 };
-inline constexpr Names<Cause, 17> kCauseNames{
-    "cause",
-    {"nan-lost", "wrong-format", "infinity", "overflow", "subnormal-flush", "subnormal",
-     "truncation", "rounding-mode", "ties-away", "double-rounding", "sticky-bits", "negative-zero",
-     "position", "environment", "crash", "hang", "unexplained"}};
+inline constexpr Names<Cause, 20> kCauseNames{
+    "cause", {"nan-lost",    "wrong-format",  "infinity",      "overflow",    "subnormal-flush",
+              "subnormal",   "truncation",    "rounding-mode", "ties-away",   "double-rounding",
+              "sticky-bits", "negative-zero", "position",      "environment", "undefined-behaviour",
+              "limits",      "comparison",    "crash",         "hang",        "unexplained"}};
 
 // What came out, in a word.
 enum class Sort : std::uint8_t { kZero, kNumber, kInfinity, kNan, kLargest };
