@@ -2,28 +2,29 @@
 # their paths in this repository, so the folder holds copies with those paths prefixed.
 set(public_folder "${PROJECT_BINARY_DIR}/public")
 
-function(castcheck_public_headers target)
-  foreach(header
-      harness/adapter/abi.h
-      harness/adapter/adapter.h
-      harness/embed/check_lambda.hpp
-      harness/embed/gtest.hpp
-      oracles/floats.hpp
-      oracles/format.hpp
-      oracles/oracle.hpp
-      oracles/output.hpp
-      oracles/portable.hpp
-      oracles/rule.hpp
-      oracles/value.hpp)
+# Makes <castcheck/NAME> out of a header and all that it includes.
+function(castcheck_public_header name root)
+  file(CONFIGURE OUTPUT "${public_folder}/castcheck/${name}"
+       CONTENT "#include \"castcheck/detail/${root}\"\n")
+  set(pending ${root})
+  set(copied "")
+  while(pending)
+    list(POP_FRONT pending header)
+    list(APPEND copied ${header})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
     file(READ "${PROJECT_SOURCE_DIR}/${header}" text)
+    string(REGEX MATCHALL "#include \"[^\"]+" included "${text}")
+    string(REPLACE "#include \"" "" included "${included}")
+    list(APPEND pending ${included})
+    list(REMOVE_ITEM pending ${copied})
     string(REPLACE "#include \"" "#include \"castcheck/detail/" text "${text}")
     file(CONFIGURE OUTPUT "${public_folder}/castcheck/detail/${header}" CONTENT "@text@" @ONLY)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
-  endforeach()
-  file(CONFIGURE OUTPUT "${public_folder}/castcheck/oracle.hpp"
-       CONTENT "#include \"castcheck/detail/oracles/floats.hpp\"\n")
-  file(CONFIGURE OUTPUT "${public_folder}/castcheck/gtest.hpp"
-       CONTENT "#include \"castcheck/detail/harness/embed/gtest.hpp\"\n")
+  endwhile()
+endfunction()
+
+function(castcheck_public_headers target)
+  castcheck_public_header(oracle.hpp oracles/floats.hpp)
+  castcheck_public_header(gtest.hpp harness/embed/gtest.hpp)
 
   # Another project's warnings do not apply to them.
   set(kind SYSTEM)

@@ -13,11 +13,13 @@ function(castcheck_test name)
     "RC_PARAMS=seed=1 max_success=20000;CASTCHECK_CACHE=${PROJECT_BINARY_DIR}/test-cache")
 endfunction()
 
-castcheck_test(oracles_test
-  oracles/diagnosis/diagnosis_test.cpp oracles/judge_test.cpp oracles/mpfr_test.cpp
-  oracles/names_test.cpp oracles/numbers_test.cpp oracles/oracle_test.cpp oracles/rules_test.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS oracles/*_test.cpp)
+list(FILTER sources EXCLUDE REGEX "/shim_test\\.cpp$")
+castcheck_test(oracles_test ${sources})
 target_link_libraries(oracles_test PRIVATE rapidcheck ${MPFR})
-castcheck_test(generators_test generators/generators_test.cpp)
+file(GLOB sources CONFIGURE_DEPENDS generators/*_test.cpp)
+castcheck_test(generators_test ${sources})
+target_link_libraries(generators_test PRIVATE rapidcheck)
 castcheck_test(words_test harness/tests/words_test.cpp)
 target_link_libraries(words_test PRIVATE hwy::hwy)
 castcheck_test(vendors_test harness/tests/vendors_test.cpp)
