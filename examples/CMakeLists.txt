@@ -15,5 +15,11 @@ add_executable(narrow_test narrow_test.cpp)
 target_include_directories(narrow_test PRIVATE include)
 target_link_libraries(narrow_test PRIVATE castcheck::gtest GTest::gtest_main)
 
+find_package(rapidcheck QUIET)
+if(rapidcheck_FOUND)
+  target_sources(narrow_test PRIVATE property_test.cpp)
+  target_link_libraries(narrow_test PRIVATE rapidcheck)
+endif()
+
 enable_testing()
 add_test(NAME narrow_test COMMAND narrow_test)

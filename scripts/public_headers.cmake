@@ -24,7 +24,9 @@ endfunction()
 
 function(castcheck_public_headers target)
   castcheck_public_header(oracle.hpp oracles/floats.hpp)
+  castcheck_public_header(generators.hpp generators/rapidcheck.hpp)
   castcheck_public_header(gtest.hpp harness/embed/gtest.hpp)
+  castcheck_public_header(rapidcheck.hpp harness/embed/rapidcheck.hpp)
 
   # Another project's warnings do not apply to them.
   set(kind SYSTEM)

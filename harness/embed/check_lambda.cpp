@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/embed/lambda_cast.hpp"
 #include "harness/engine/check_cast.hpp"
 #include "harness/system/process.hpp"
 #include "reports/terminal.hpp"
@@ -33,6 +34,8 @@ Declaration declaration_of(const Options& options) {
   return declaration;
 }
 
+}  // namespace
+
 Cast cast_of(const Lambda& lambda, std::string_view from, std::string_view to,
              const Options& options) {
   Cast cast;
@@ -54,8 +57,6 @@ WorkerPool pool_of(const Options& options) {
   return {options.jobs == 0 ? std::min(available_cores(), kMostJobs) : options.jobs,
           options.timeout, [](double) {}};
 }
-
-}  // namespace
 
 Outcome check_lambda(const Lambda& lambda, std::string_view from, std::string_view to,
                      const Options& options) {

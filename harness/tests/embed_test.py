@@ -2,6 +2,7 @@
 
 Each GoogleTest file takes seconds to compile, so the cases share one program."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -122,6 +123,65 @@ TEST(Passing, LeavesTheHostAlone) {
 }
 """.replace("QUICK", QUICK)
 
+# The arguments of a property, and what its message says once the failure is shrunk.
+SHRUNK = {
+    "DoubleRounding": (
+        '[](double x) { return to_bf16(x); }, "f64", "bf16"',
+        "input 0x3ff0100000000001 (1.0039062500000002) got 0x3f80 (1) want 0x3f81 (1.0078125)",
+    ),
+    "LowPayload": (
+        '[](float x) { return x != x ? bits(x) >> 16 : to_bf16(x); }, "f32", "bf16"',
+        "input 0x7f800001 (nan) got 0x7f80 (inf) want a NaN",
+    ),
+    "TiesAway": (
+        '[](float x) { return (bits(x) + 0x8000) >> 16; }, "f32", "bf16", {.domain = "-5..-4"}',
+        "input 0xc0808000 (-4.015625) got 0xc081",
+    ),
+    "Tail": ('short_tail, "f16", "e5m2", {.rule = "ieee"}', "input 0x0000 (0) got unwritten"),
+    "Lane": (
+        "[](const float* in, uint16_t* out, size_t n) { for (size_t i = 0; i < n; ++i)"
+        'out[i] = to_bf16(in[i]) + (i == 2 && size_t(out) % 8 == 0); }, "f32", "bf16"',
+        "at index 2 of 3, with `in` 0 and `out` 0 elements past an aligned address: "
+        "0x00000000 0x00000000 0x00000000",
+    ),
+    "Crashes": (
+        '[](float x) { return stops(x >= 4, 0), to_bf16(x); }, "f32", "bf16"',
+        "input 0x40800000 (4) got crash",
+    ),
+    "Hangs": (
+        '[](float x) { return stops(x > 0, 2), to_bf16(x); }, "f32", "bf16", {.timeout = 0.3}',
+        "made no progress for 0.3 s",
+    ),
+    "NoRule": ('half_to_e5m2, "f16", "e5m2"', "a property needs a rule for e5m2"),
+    "Type": ('to_bf16, "f64", "bf16"', "must be double, not float"),
+}
+
+PROPERTIES = """
+using namespace castcheck;
+RC_GTEST_PROP(Holds, Conversions, ()) {
+  assert_conforms([](double x) { return float(x); }, "f64", "f32");
+  assert_conforms(half_to_e5m2, "f16", "e5m2", {.rule = "ieee"});
+  assert_conforms([](uint32_t x) { return x; }, "tf32", "f32", {.domain = "finite"});
+  assert_conforms([](float x) { return stops(x != x, 0), bits(x) >> 16; }, "f32", "bf16",
+                  {.parts = {{"round", "toward-zero"}}, .domain = "finite"});
+}
+
+TEST(Holds, EveryCodeOfANarrowFormatComesUp) {
+  for (const Format& format : {kE4m3fn, kE5m2fnuz, kE8m0fnu, kUe4m3, kE3m2fn, kE2m1fn}) {
+    std::set<uint64_t> seen;
+    for (int seed = 0; seed < 20000; ++seed) seen.insert(gen::code(format)(seed).value());
+    EXPECT_EQ(seen.size(), 1u << format.bits());
+    EXPECT_EQ(*seen.rbegin(), low_bits(format.bits()));
+  }
+}
+
+// One double in 2^42 is such a tie.
+RC_GTEST_PROP(Generated, NoTies, ()) {
+  const double x = *gen::value<double>(kF16);
+  RC_ASSERT(encode(x, kF16) == encode(x, kF16, {.rounding = Rounding::kNearestAway}));
+}
+"""
+
 PROJECT = "cmake_minimum_required(VERSION 3.22)\nproject(user CXX)\n"
 WARNINGS = "-Wall -Wextra -Wpedantic -Wshadow -Werror"
 NO_PACKAGES = [
@@ -193,7 +253,10 @@ def summary(user):
 @pytest.fixture(scope="module")
 def gtest(user, prefix, pasted, summary):
     """Runs the tests that match a pattern, with no compiler in reach."""
-    text = '#include "subject.hpp"\n#include <castcheck/gtest.hpp>\n#include <fstream>\n' + PASSING
+    text = '#include "subject.hpp"\n#include <castcheck/rapidcheck.hpp>\n#include <fstream>\n'
+    text += PASSING + PROPERTIES
+    for name, (arguments, _) in SHRUNK.items():
+        text += f"RC_GTEST_PROP(Shrunk, {name}, ()) {{ assert_conforms({arguments}); }}\n"
     for name, (arguments, _) in FAILING.items():
         text += f"TEST(Failing, {name}) {{ EXPECT_TRUE(castcheck::conforms({arguments})); }}\n"
     text += "".join(result["regression_test"] for result in pasted.values())
@@ -201,9 +264,10 @@ def gtest(user, prefix, pasted, summary):
     configure(
         user.folder,
         """find_package(GTest REQUIRED)
+        find_package(rapidcheck REQUIRED)
         find_package(castcheck REQUIRED)
         add_executable(tests test.cpp)
-        target_link_libraries(tests castcheck::gtest GTest::gtest_main)""",
+        target_link_libraries(tests castcheck::gtest GTest::gtest_main rapidcheck)""",
         prefix,
         f"-DCMAKE_CXX_FLAGS={WARNINGS}",
         *NO_PACKAGES[:3],
@@ -224,7 +288,10 @@ def test_the_example(prefix, tmp_path):
     build = tmp_path / "build"
     run("cmake", "-GNinja", "-S", source, "-B", build, prefix, "-DCMAKE_CXX_FLAGS=-march=native")
     run("cmake", "--build", build)
-    assert "PASSED  ] 3 tests" in run("ctest", "--test-dir", build, "--verbose")
+    output = run(
+        "ctest", "--test-dir", build, "--verbose", env=os.environ | {"RC_PARAMS": "seed=1"}
+    )
+    assert "PASSED  ] 5 tests" in output
 
 
 def test_right_lambdas_pass(gtest):
@@ -240,6 +307,21 @@ def test_the_host_keeps_its_signals_and_its_output(gtest, user):
 def test_a_failure_says_why(gtest, name):
     message = gtest(f"Failing.{name}", 1).split("Actual: false")[1]
     assert FAILING[name][1] in message
+
+
+def test_right_lambdas_hold_as_properties(gtest):
+    gtest("Holds.*", 0, RC_PARAMS="seed=1")
+
+
+@pytest.mark.parametrize("name", SHRUNK)
+def test_a_property_finds_and_shrinks_a_fault(gtest, name):
+    message = " ".join(gtest(f"Shrunk.{name}", 1, RC_PARAMS="seed=1").split())
+    assert SHRUNK[name][1] in message
+    assert name != "Hangs" or "shrink" not in message
+
+
+def test_a_generator_finds_and_shrinks_a_tie(gtest):
+    assert "double:\n1.00049\n" in gtest("Generated.NoTies", 1, RC_PARAMS="seed=1 max_success=1000")
 
 
 def test_the_message_is_the_command_lines(gtest, summary):
@@ -303,7 +385,7 @@ def test_the_installed_oracle_and_program_need_no_packages(prefix, tmp_path):
 
 
 def test_fetching_the_oracle_needs_nothing_and_leaks_nothing(tmp_path):
-    (tmp_path / "main.cpp").write_text(ORACLE_USER)
+    (tmp_path / "main.cpp").write_text("#include <castcheck/generators.hpp>" + ORACLE_USER)
     text = fetched("add_executable(main main.cpp)\ntarget_link_libraries(main castcheck::oracle)")
     configure(tmp_path, text, f"-DCMAKE_CXX_FLAGS={WARNINGS}", *NO_PACKAGES)
     build = tmp_path / "build"

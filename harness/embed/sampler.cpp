@@ -1,0 +1,162 @@
+#include "harness/embed/sampler.hpp"
+
+#include <random>
+#include <ranges>
+
+#include "generators/hard_cases.hpp"
+#include "harness/embed/lambda_cast.hpp"
+#include "harness/engine/caller.hpp"
+#include "reports/text.hpp"
+
+namespace castcheck::embed {
+namespace {
+
+// RapidCheck's 100 cases then hold about 100,000 inputs.
+constexpr std::size_t kInputsPerSize = 40;
+// A longer call gets shorter before its inputs get simpler.
+constexpr std::size_t kShortCall = 64;
+
+struct Wrong {
+  std::size_t index = 0;
+  Output got;
+};
+
+class EngineSampler : public Sampler {
+ public:
+  EngineSampler(const Lambda& lambda, Cast cast, WorkerPool pool)
+      : entry_(lambda.entry), cast_(std::move(cast)), pool_(std::move(pool)) {
+    pool_.jobs = 1;
+    // Samples could each fit a different one.
+    if (cast_.rules.size() > 1) {
+      std::vector<std::string> names;
+      std::ranges::transform(cast_.rules, std::back_inserter(names), &NamedRule::name);
+      throw Error("a property needs a rule for {}; set .rule to one such as {}", name_of(cast_.to),
+                  fmt::join(names, ", "));
+    }
+  }
+
+  Call draw(std::uint64_t seed, int size) const override {
+    std::mt19937_64 random(seed);
+    const std::size_t longest = std::min((size * kInputsPerSize) + 1, kLongestCall);
+    Call call{std::vector<std::uint64_t>(1 + (random() % longest)), random() % Shuffle::kMaxOffset,
+              random() % Shuffle::kMaxOffset};
+    for (std::uint64_t& input : call.inputs) {
+      input = hard_input(cast_.from, cast_.to, random);
+      if (!allows(input)) input = allowed_input(random);
+    }
+    return call;
+  }
+
+  std::vector<Call> simpler(const Call& call) const override {
+    std::vector<Call> calls;
+    if (has_hung_) return calls;
+    const auto& [inputs, input_offset, output_offset] = call;
+    const auto offer = [&]() -> std::vector<std::uint64_t>& {
+      return calls.emplace_back(call).inputs;
+    };
+    if (input_offset != 0) calls.push_back({inputs, 0, output_offset});
+    if (output_offset != 0) calls.push_back({inputs, input_offset, 0});
+    // Powers of two keep an input in its lane, and a tail at its length.
+    for (std::size_t cut = std::bit_floor(inputs.size() - 1); cut != 0; cut /= 2) {
+      offer().resize(inputs.size() - cut);
+      offer().assign(inputs.begin() + cut, inputs.end());
+    }
+    if (inputs.size() > kShortCall) return calls;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      for (const std::uint64_t input : simpler_inputs(cast_.from, inputs[i])) {
+        if (allows(input)) offer()[i] = input;
+      }
+    }
+    return calls;
+  }
+
+  Outcome check(const Call& call) override {
+    const Adapter adapter{.linked = &entry_};
+    const Subject subject = inspect_here(cast_, adapter).value();
+    const SharedArray<std::optional<Wrong>> wrong(1);
+    try {
+      Pass(subject, pool_).run(1, [&](Worker&, auto& caller) {
+        wrong[0] = first_wrong(subject, caller, call, Style::kWhole);
+        if (!wrong[0]) wrong[0] = first_wrong(subject, caller, call, Style::kSingly);
+      });
+    } catch (const Breakdown& breakdown) {
+      const auto& [input, got, place] = breakdown.mismatch;
+      has_hung_ = got.kind == Output::Kind::kHang;
+      return failure(input, got, breakdown.text);
+    }
+    if (!wrong[0]) return {true, {}};
+    return failure(call.inputs[wrong[0]->index], wrong[0]->got, place_text(call, wrong[0]->index));
+  }
+
+ private:
+  const Rule& rule() const { return cast_.rules.front().rule; }
+  Expected want(std::uint64_t input) const { return expect(cast_.from, input, cast_.to, rule()); }
+
+  bool allows(std::uint64_t input) const {
+    return !intersection(cast_.domain, {{input, input}}).empty();
+  }
+
+  // Only for a domain that leaves something out, so that no range has 2^64 codes.
+  std::uint64_t allowed_input(std::mt19937_64& random) const {
+    const auto [first, last] = cast_.domain[random() % cast_.domain.size()];
+    const std::uint64_t any = first + (random() % (last - first + 1));
+    return std::clamp(near_boundary(any, loose_bits(cast_.from, cast_.to, any), random()), first,
+                      last);
+  }
+
+  template <class Word, class Raw>
+  std::optional<Wrong> first_wrong(const Subject& subject, Caller<Word, Raw>& caller,
+                                   const Call& call, Style style) const {
+    const Shuffle::Call shape{call.inputs.size(), call.input_offset, call.output_offset};
+    const Outputs<Raw> outputs = caller.call(style, shape, [&](std::span<Word> words) {
+      std::ranges::transform(call.inputs, words.begin(),
+                             [&](std::uint64_t input) { return cast_.from.word(input); });
+    });
+    if (!outputs.faults.empty()) return {{outputs.faults[0].index, {0, outputs.faults[0].kind}}};
+    for (std::size_t i = 0; i < call.inputs.size(); ++i) {
+      const Output got = read_output(subject.layout, outputs.raws[i], cast_.to);
+      if (!accepts(want(call.inputs[i]), got, cast_.to)) return {{i, got}};
+    }
+    return std::nullopt;
+  }
+
+  // Nothing where one input shows the fault.
+  std::string place_text(const Call& call, std::size_t index) const {
+    if (call.inputs.size() == 1 && call.input_offset == 0 && call.output_offset == 0) return {};
+    std::vector<std::string> codes;
+    for (const std::uint64_t input : call.inputs | std::views::take(kShortCall)) {
+      codes.push_back(code_text(cast_.from, input));
+    }
+    return fmt::format(
+        "at index {} of {}, with `in` {} and `out` {} elements past an aligned address: {}{}",
+        index, call.inputs.size(), call.input_offset, call.output_offset, fmt::join(codes, " "),
+        call.inputs.size() > kShortCall ? " ..." : "");
+  }
+
+  Outcome failure(std::uint64_t input, const Output& got, const std::string& call) const {
+    const Format& from = cast_.from;
+    const Format& to = cast_.to;
+    Rows rows{{"input", show_code(from, input)},
+              {"got", show_output(to, got)},
+              {"want", fmt::format("{}: {}", show_expected(to, want(input)),
+                                   reason_text(from, input, to, rule()))},
+              {"rule", show_rule(cast_.rules.front())}};
+    if (!call.empty()) rows.push_back({"call", call});
+    return {false, printable(fmt::format("FAIL {} (sampled)\n{}", cast_.id(), table("<<", rows)))};
+  }
+
+  castcheck_entry entry_;
+  Cast cast_;
+  WorkerPool pool_;
+  bool has_hung_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Sampler> sampler_for(const Lambda& lambda, std::string_view from,
+                                     std::string_view to, const Options& options) {
+  return std::make_unique<EngineSampler>(lambda, cast_of(lambda, from, to, options),
+                                         pool_of(options));
+}
+
+}  // namespace castcheck::embed
