@@ -31,9 +31,12 @@ target_link_libraries(oracle_shim PRIVATE castcheck_oracles)
 add_library(bench_rivals OBJECT bench/rivals.cpp)
 
 # harness/tests/embed_test.py builds the example as its own project. It is here for clang-tidy.
-add_library(example OBJECT EXCLUDE_FROM_ALL examples/narrow_test.cpp)
+add_library(example OBJECT EXCLUDE_FROM_ALL examples/narrow_test.cpp examples/property_test.cpp)
 target_include_directories(example PRIVATE examples/include)
 target_link_libraries(example PRIVATE castcheck::gtest GTest::gtest)
+
+add_test(NAME parsers_fuzz COMMAND "${PROJECT_SOURCE_DIR}/scripts/fuzz-parsers" -seed=1 -runs=2000)
+set_tests_properties(parsers_fuzz PROPERTIES ENVIRONMENT "CASTCHECK_BUILD=${PROJECT_BINARY_DIR}")
 
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
      oracles/*_test.py gpu/*_test.py harness/*_test.py reports/*_test.py)
