@@ -84,8 +84,9 @@ class EngineSampler : public Sampler {
       has_hung_ = got.kind == Output::Kind::kHang;
       return failure(input, got, breakdown.text);
     }
-    if (!wrong[0]) return {true, {}};
-    return failure(call.inputs[wrong[0]->index], wrong[0]->got, place_text(call, wrong[0]->index));
+    const std::optional<Wrong> first = wrong[0];
+    if (!first) return {true, {}};
+    return failure(call.inputs[first->index], first->got, place_text(call, first->index));
   }
 
  private:
