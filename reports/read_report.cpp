@@ -1,6 +1,7 @@
 #include "reports/read_report.hpp"
 
 #include <set>
+#include <utility>
 
 #include "oracles/numbers.hpp"
 #include "reports/stored_json.hpp"
@@ -17,6 +18,13 @@ auto each_in(const Stored& list, Read read) {
   std::vector<decltype(read(list))> items;
   for (const Stored& item : list_in(list)) items.push_back(read(item));
   return items;
+}
+
+// The library would cast any number, which is undefined for 1e308.
+int int_in(const Stored& field) {
+  const std::uint64_t count = count_in(field);
+  if (!std::in_range<int>(count)) throw Error("{} is too large", count);
+  return static_cast<int>(count);
 }
 
 Ramp read_ramp(const Stored& json) {
@@ -73,8 +81,10 @@ Example read_example(const Stored& json, const Result& result) {
   Example example{{parse_pattern(text_in(json.at("input")), result.from),
                    parse_output(json.at("got"), json.at("got_value"), result.to),
                    {}}};
-  if (json.contains("call"))
-    example.mismatch.place = {json["call"].at("length"), json["call"].at("index")};
+  if (json.contains("call")) {
+    example.mismatch.place.length = int_in(json["call"].at("length"));
+    example.mismatch.place.index = int_in(json["call"].at("index"));
+  }
   example.want = expect(result.from, example.mismatch.input, result.to, result.rule.rule);
   example.input_class = kClassNames.parse(text_in(json.at("class")));
   const auto pass = std::ranges::find_if(result.passes, [&](const PassInfo& one) {
@@ -176,12 +186,12 @@ Result read_result(const Stored& json) {
   result.verdict = kVerdictNames.parse(text_in(json.at("verdict")));
   result.coverage = kCoverageNames.parse(text_in(json.at("coverage")));
   result.message = json.value("message", "");
-  if (json.contains("directed_version")) result.directed_version = json["directed_version"];
+  if (json.contains("directed_version")) result.directed_version = int_in(json["directed_version"]);
   if (json.contains("interface")) {
     const Stored& interface = json["interface"];
     result.is_array = interface.at("array");
     result.layout = {kLayoutNames.parse(text_in(interface.at("returns"))),
-                     std::clamp(interface.at("bytes").get<int>(), 1, 8)};
+                     std::clamp(int_in(interface.at("bytes")), 1, 8)};
   }
   if (json.contains("shard")) result.shard = read_shard(json["shard"]);
   result.builds = each_in(json.at("builds"), [](const Stored& build) {
@@ -230,6 +240,7 @@ Report read_report(std::string_view json_text) {
       Result& result = report.results.emplace_back(read_result(stored));
       if (!ids.insert(result.id).second) throw Error("'{}' is there twice", result.id);
       result.seconds = json.at("seconds").value(result.id, 0.0);
+      if (result.seconds < 0 || result.seconds > 1e9) throw Error("its seconds are not a duration");
     }
     return report;
   } catch (const std::exception& error) {
