@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "oracles/hash.hpp"
-#include "oracles/stretch.hpp"
 
 namespace castcheck {
 namespace {
@@ -39,27 +38,23 @@ DirectedInputs::DirectedInputs(const Format& from, const Format& to, Domain doma
     return;
   }
   cells_.reserve(std::size_t{3} << kMaxEnumeratedBits);
-  for (const std::uint64_t sign : {std::uint64_t{0}, from.sign_bit()}) {
-    add_cell(sign, 0);
-    // Below the first exponent, each leading bit starts a binade of its own.
-    for (std::uint64_t magnitude = 1; magnitude <= from.magnitude_mask();) {
-      const int bits = std::min(std::countr_zero(magnitude), from.fraction_bits);
-      add_binade(from, to, sign | magnitude, bits);
-      magnitude += std::uint64_t{1} << bits;
-    }
-    if (!from.is_signed) break;
-  }
+  Format with_zero = from;  // Version 1 cuts up the lowest binade even where it has no zero.
+  with_zero.has_zero = true;
+  for (const CodeBinade& binade : binades_of(with_zero)) add_binade(from, to, binade);
 }
 
-void DirectedInputs::add_binade(const Format& from, const Format& to, std::uint64_t first,
-                                int bits) {
+void DirectedInputs::add_binade(const Format& from, const Format& to, const CodeBinade& binade) {
+  const auto [first, bits] = binade;
   // At least four cells, so that edge fractions meet both states of a NaN's quiet bit.
   int cell_bits = std::max(bits - 2, 0);
-  if (const Value value = decode(from, first); value.kind == Value::Kind::kNumber) {
+  bool is_in_range = true;
+  if (const Value value = decode(from, binade.innermost(from));
+      value.kind == Value::Kind::kNumber) {
     cell_bits = std::min(cell_bits, sticky_bits(from, value, to));
+    is_in_range = !is_beyond(value, to, {});
   }
   const int count_bits = bits - cell_bits;
-  if (to.bits() <= kMaxEnumeratedBits || count_bits <= 4) {
+  if ((to.bits() <= kMaxEnumeratedBits && (is_in_range || !to.is_integer())) || count_bits <= 4) {
     for (std::uint64_t k = 0; k <= low_bits(count_bits); ++k) {
       add_cell(first + (k << cell_bits), cell_bits);
     }

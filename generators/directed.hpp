@@ -2,7 +2,8 @@
 //  - each value and midpoint of the target, plus and minus every single lower bit;
 //  - every source exponent with edge fractions, in both signs;
 //  - zeros, infinities, and NaNs with one payload bit.
-// A target over 16 bits gets edge and seeded fractions in each exponent instead of every midpoint.
+// A target over 16 bits gets edge and seeded fractions in each exponent instead of every midpoint,
+// and so does what lies beyond an integer target.
 // A source of up to 16 bits gets all its codes. A domain keeps those inside it, and adds its ends.
 //
 // The set is stored as cells. A cell is 2^n consecutive codes, from a value or a midpoint up to the
@@ -15,6 +16,7 @@
 #include <vector>
 
 #include "oracles/domain.hpp"
+#include "oracles/stretch.hpp"
 
 namespace castcheck {
 
@@ -26,6 +28,7 @@ inline constexpr int kMaxEnumeratedBits = 16;
 
 class DirectedInputs {
  public:
+  // For a rule with a scale, `from` is scaled().
   DirectedInputs(const Format& from, const Format& to, Domain domain);
 
   std::uint64_t size() const { return cells_.back().position; }
@@ -60,7 +63,7 @@ class DirectedInputs {
   };
   static constexpr std::uint64_t kIndexSpacing = 64;
 
-  void add_binade(const Format& from, const Format& to, std::uint64_t first, int bits);
+  void add_binade(const Format& from, const Format& to, const CodeBinade& binade);
   void add_cell(std::uint64_t code, int bits);
   void add_ends_below(std::uint64_t code);
   void push_cell(std::uint64_t code, int bits);

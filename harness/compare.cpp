@@ -28,6 +28,7 @@ std::string obstacle(const Result& a, const Result& b) {
     return fmt::format("A converts {} to {}, and B {} to {}", name_of(a.from), name_of(a.to),
                        name_of(b.from), name_of(b.to));
   }
+  if (a.rule.rule.scale != b.rule.rule.scale) return "their scales differ";
   if (intersection(domain_of(a), domain_of(b)).empty()) return "their domains share no input";
   for (const Result* one : {&a, &b}) {
     const char* side = one == &a ? "A" : "B";
@@ -135,7 +136,7 @@ Comparison compare(const Result& a, const Result& b, const CompareOptions& optio
     const auto ran_ends = [&](const Result& one) {
       return one.coverage == Coverage::kExhaustive || domain_of(one) == domain;
     };
-    const DirectedInputs directed(a.from, a.to,
+    const DirectedInputs directed(scaled(a.from, a.rule.rule), a.to,
                                   ran_ends(a) && ran_ends(b) ? domain : whole_domain(a.from));
     compare_traces(a, b, InputView::of(directed), options, comparison);
   }

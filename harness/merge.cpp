@@ -133,7 +133,7 @@ void merge_diagnoses(const Shares& shares, const Domain& domain, Result& merged)
     }
   }
   const AllInputs all(from, domain);
-  const DirectedInputs directed(from, merged.to, domain);
+  const DirectedInputs directed(scaled(from, merged.rule.rule), merged.to, domain);
   for (const Finding& finding : findings) {
     const bool saw_all = merged.coverage == Coverage::kExhaustive && in_sorted[finding.cause];
     Diagnosis& one = merged.diagnosis.emplace_back(*by_example.at(finding.tally.example.input));
@@ -169,9 +169,10 @@ Result merge_by_one_rule(const Shares& shares) {
   merged.verdict = merged.tally.mismatches() == 0 ? Verdict::kPass : Verdict::kFail;
 
   const Domain domain = parse_domain_or_whole(merged.domain, merged.from);
-  const std::uint64_t due = merged.coverage == Coverage::kExhaustive
-                                ? AllInputs(merged.from, domain).size()
-                                : DirectedInputs(merged.from, merged.to, domain).size();
+  const std::uint64_t due =
+      merged.coverage == Coverage::kExhaustive
+          ? AllInputs(merged.from, domain).size()
+          : DirectedInputs(scaled(merged.from, merged.rule.rule), merged.to, domain).size();
   if (merged.tally.inputs() != due) {
     throw Error("the shards of {} cover {} of its {} inputs", merged.id, merged.tally.inputs(),
                 due);

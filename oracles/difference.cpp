@@ -31,9 +31,13 @@ void each_difference(const Conversion& conversion, const Observed& a, const Obse
   a.each_run(0, a.inputs.size, [&](const Run& of_a) {
     return b.each_run(of_a.begin, of_a.end, [&](const Run& of_b) {
       return of_a.output == of_b.output ||
-             each_piece(of_b, a.inputs, from, to, [&](const Piece& piece, const Value& value) {
-               return add(piece, value, of_a.output);
-             });
+             each_piece(of_b, a.inputs, from, to, conversion.rules.front(),
+                        [&](const Piece& part, const Value&) {
+                          return each_piece(part.run, a.inputs, from, to, conversion.rules.back(),
+                                            [&](const Piece& piece, const Value& value) {
+                                              return add(piece, value, of_a.output);
+                                            });
+                        });
     });
   });
   if (pending) visit(*pending);

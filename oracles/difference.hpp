@@ -17,7 +17,7 @@ struct Difference {
   bool is_open = false;  // Each of the conversion's rules accepts both.
 };
 
-// Calls `visit` with each longest such range, in order.
+// Calls `visit` with each longest such range, in order. The conversion has one or two rules.
 void each_difference(const Conversion& conversion, const Observed& a, const Observed& b,
                      const std::function<void(const Difference&)>& visit);
 

@@ -20,12 +20,31 @@ std::uint64_t magnitudes_below(const Value& bound, const Format& format, bool in
                                     : outer_magnitude(bound, format));
 }
 
+Domain integers_between(const Value& low, const Value& high, const Format& format) {
+  // The same range as a bool's, but with numbers rounded into it.
+  const Format range = format.is_bool() ? kU8 : format;
+  Rule rule = kSaturate;
+  rule.threshold = Threshold::kExact;
+  if (format.is_bool()) rule.clamp = 1;
+  const Expected first = expect(low, range, with_rounding(rule, Rounding::kUp));
+  const Expected last = expect(high, range, with_rounding(rule, Rounding::kDown));
+  const std::uint64_t sign = format.sign_bit();
+  if ((first.reason != Reason::kRounding && !low.negative) ||
+      (last.reason != Reason::kRounding && high.negative) ||
+      (first.code ^ sign) > (last.code ^ sign)) {
+    return {};
+  }
+  if (first.code <= last.code) return {{first.code, last.code}};
+  return {{0, last.code}, {first.code, low_bits(format.bits())}};
+}
+
 Domain between(std::string_view low_text, std::string_view high_text, const Format& format) {
   const Value low = parse_number(low_text, format, Rounding::kUp);
   const Value high = parse_number(high_text, format, Rounding::kDown);
   if (low.kind == Value::Kind::kNan || high.kind == Value::Kind::kNan) {
     throw Error("NaN cannot bound a range");
   }
+  if (format.is_integer()) return integers_between(low, high, format);
   Domain domain;
   const auto add_side = [&](bool negative, const Value& inner, const Value& outer) {
     if (outer.negative != negative && outer.kind != Value::Kind::kZero) return;
@@ -44,6 +63,7 @@ Domain parse_condition(std::string_view text, const Format& format) {
   if (pattern_width(text)) return {{parse_pattern(text, format), parse_pattern(text, format)}};
   if (text == "non-negative") return between("0", "inf", format);
   if (text == "finite") {
+    if (format.is_integer()) return whole_domain(format);
     const std::string largest = fmt::format("{:a}", to_double(format, format.max_finite()));
     return between(fmt::format("-{}", largest), largest, format);
   }

@@ -45,4 +45,10 @@ constexpr T value_of(const Format& format, std::uint64_t code) {
   }
 }
 
+// A stored e4m3fn weight as the e4m3fnuz code of half its value; double the weight's scale to
+// match. All but three codes keep their bits: -0 becomes 0, and the two NaNs become 0x80.
+constexpr std::uint8_t e4m3fn_to_e4m3fnuz_halved(std::uint8_t code) {
+  return static_cast<std::uint8_t>(expect(kE4m3fn, code, kE4m3fnuz, {.scale = -1}).code);
+}
+
 }  // namespace castcheck

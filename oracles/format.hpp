@@ -1,5 +1,8 @@
 // A format is a record of facts. A code is its sign, exponent and fraction fields, packed from the
 // top down; a magnitude is a code without its sign. Finite magnitudes ascend with their values.
+//
+// An integer has no exponent field, and its code is its two's complement. Its negative codes thus
+// run the other way: from the lowest value up to -1.
 #pragma once
 
 #include <cstdint>
@@ -33,6 +36,9 @@ struct Format {
 
   bool operator==(const Format&) const = default;
 
+  CASTCHECK_PORTABLE bool is_integer() const { return exponent_bits == 0; }
+  CASTCHECK_PORTABLE bool is_bool() const { return is_integer() && fraction_bits == 1; }
+
   CASTCHECK_PORTABLE int magnitude_bits() const { return exponent_bits + fraction_bits; }
   CASTCHECK_PORTABLE int bits() const { return magnitude_bits() + (is_signed ? 1 : 0); }
   CASTCHECK_PORTABLE int storage_bytes() const {
@@ -53,12 +59,17 @@ struct Format {
     return specials == Specials::kNanAtNegativeZero || (specials == Specials::kP3109 && is_signed);
   }
   CASTCHECK_PORTABLE bool has_negative_zero() const {
-    return is_signed && has_zero && !nan_is_negative_zero();
+    return is_signed && has_zero && !nan_is_negative_zero() && !is_integer();
   }
 
   CASTCHECK_PORTABLE std::uint64_t max_finite() const {
     if (has_infinity()) return infinity() - 1;
     return magnitude_mask() - (specials == Specials::kNanOnly ? 1 : 0);
+  }
+  // The code of the finite value farthest from zero on one side, which the format must have.
+  CASTCHECK_PORTABLE std::uint64_t extreme(bool negative) const {
+    if (!negative) return max_finite();
+    return is_integer() ? sign_bit() : sign_bit() | max_finite();
   }
   // Requires has_infinity().
   CASTCHECK_PORTABLE std::uint64_t infinity() const {
@@ -80,9 +91,15 @@ struct Format {
   }
 
   // The powers of two at which the least and the greatest normal binades start.
-  CASTCHECK_PORTABLE int min_exponent() const { return (has_zero ? 1 : 0) - bias; }
+  CASTCHECK_PORTABLE int min_exponent() const { return (has_zero && !is_integer() ? 1 : 0) - bias; }
   CASTCHECK_PORTABLE int max_exponent() const {
-    return static_cast<int>(max_finite() >> fraction_bits) - bias;
+    return (is_integer() ? fraction_bits - 1 : static_cast<int>(max_finite() >> fraction_bits)) -
+           bias;
+  }
+  // The power of two between neighbouring values, in the binade that starts at 2^exponent.
+  CASTCHECK_PORTABLE int last_place(int exponent) const {
+    if (is_integer()) return -bias;
+    return (exponent > min_exponent() ? exponent : min_exponent()) - fraction_bits;
   }
 };
 
@@ -121,6 +138,19 @@ inline constexpr Format kE3m2fn{
 inline constexpr Format kE2m1fn{
     .exponent_bits = 2, .fraction_bits = 1, .bias = 1, .specials = Specials::kNone};
 
+CASTCHECK_PORTABLE Format integer_format(int bits, bool is_signed) {
+  return {0, is_signed ? bits - 1 : bits, 0, Specials::kNone, is_signed};
+}
+inline constexpr Format kI8 = integer_format(8, true);
+inline constexpr Format kI16 = integer_format(16, true);
+inline constexpr Format kI32 = integer_format(32, true);
+inline constexpr Format kI64 = integer_format(64, true);
+inline constexpr Format kU8 = integer_format(8, false);
+inline constexpr Format kU16 = integer_format(16, false);
+inline constexpr Format kU32 = integer_format(32, false);
+inline constexpr Format kU64 = integer_format(64, false);
+inline constexpr Format kBool = integer_format(1, false);
+
 // Binary<K>p<P><s|u><e|f> of IEEE P3109's Interim Report 4.0. P counts the hidden bit.
 constexpr Format p3109_format(int bits, int precision, bool is_signed, bool extended) {
   const int exponent_bits = bits - precision + (is_signed ? 0 : 1);
@@ -132,8 +162,9 @@ constexpr Format p3109_format(int bits, int precision, bool is_signed, bool exte
           .is_signed = is_signed};
 }
 constexpr bool is_p3109(const Format& format) {
-  return format.bits() >= 3 && format == p3109_format(format.bits(), format.fraction_bits + 1,
-                                                      format.is_signed, format.has_infinity());
+  return !format.is_integer() && format.bits() >= 3 &&
+         format == p3109_format(format.bits(), format.fraction_bits + 1, format.is_signed,
+                                format.has_infinity());
 }
 
 }  // namespace castcheck

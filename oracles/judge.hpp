@@ -25,7 +25,7 @@ constexpr std::uint64_t hash_of(const Output& output) {
   return mix(output.bits + (static_cast<std::uint64_t>(output.kind) << 56));
 }
 
-// What a cast should do. Its rules share one rounding direction, and so classify alike.
+// What a cast should do. Its rules share one rounding direction and scale, and so classify alike.
 struct Conversion {
   Format from;
   Format to;
@@ -33,8 +33,9 @@ struct Conversion {
 
   InputClass classify(std::uint64_t input) const {
     const Value value = decode(from, input);
-    return castcheck::classify(from, value, to, expect(value, to, rules.front()));
+    return castcheck::classify(value, to, rules.front(), expect(value, to, rules.front()));
   }
+  bool refuses() const { return rules.front().refuse != Refuse::kNone; }
 };
 
 template <InputSet Inputs>
@@ -63,8 +64,8 @@ class Judge {
     for (std::size_t rule = 0; rule < rules.size(); ++rule) {
       expected_[rule] = expect(value, to, rules[rule]);
     }
-    class_ = classify(from, value, to, expected_[0]);
-    const std::uint64_t last = stretch_last(from, input, value, to);
+    class_ = classify(value, to, rules[0], expected_[0]);
+    const std::uint64_t last = stretch_last(from, input, value, to, rules[0]);
     stretch_begin_ = position;
     stretch_end_ = last == input ? position + 1 : inputs_.count_through(last);
   }
@@ -85,7 +86,7 @@ class Judge {
       Choice& choice = tally.choices[static_cast<std::size_t>(expected.freedom)];
       choice.inputs += inputs;
       if (conversion_.to.is_signalling(got.bits)) choice.signalling += inputs;
-      choice.outputs.offer(got);
+      choice.outputs.offer(got.kind == Output::Kind::kCode ? got : kForeignChoice);
       output_hash = kOpenOutputHash;
     }
     // The terms of adjacent equal outputs telescope, so it does not matter where runs are cut.
@@ -94,6 +95,8 @@ class Judge {
 
   // Outputs that the rule leaves open count as one value.
   static constexpr std::uint64_t kOpenOutputHash = 1;
+  // Among the choices, it stands for all that the target lacks.
+  static constexpr Output kForeignChoice{0, Output::Kind::kForeignNan};
 
   const Conversion& conversion_;
   const Inputs& inputs_;

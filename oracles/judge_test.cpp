@@ -34,7 +34,7 @@ Tally judged(const Conversion& conversion, std::uint64_t cut, Subject subject) {
 TEST(Judge, SkippingAheadCountsWhatEachInputWould) {
   for (const char* source :
        {"f16", "bf16", "e4m3fn", "e5m2fnuz", "e8m0fnu", "custom:e4m9,specials=fn"}) {
-    for (const NamedFormat& target : named_formats()) {
+    for (const NamedFormat& target : float_formats()) {
       for (std::size_t direction = 0; direction < kRoundingNames.all.size(); ++direction) {
         const Format from = parse_format(source);
         const Format& to = target.format;

@@ -120,7 +120,7 @@ Real reference(const Format& to, Real x, const Rule& rule) {
 
 std::vector<Format> formats() {
   std::vector<Format> all;
-  for (const NamedFormat& named : named_formats()) all.push_back(named.format);
+  for (const NamedFormat& named : float_formats()) all.push_back(named.format);
   for (const char* custom :
        {"custom:e3m6,bias=-2,specials=none", "custom:e1m3", "custom:e5m0,specials=fnuz",
         "custom:e4m2,unsigned,nozero", "custom:e9m2,bias=300,specials=fn"}) {

@@ -8,10 +8,11 @@ namespace {
 // One name may have several rows, for different targets.
 struct Row {
   std::string name;
-  std::string targets;     // Empty for all; "p3109" for that draft's conversions.
+  std::string targets;     // Names and kinds; empty for all; "p3109" for that draft's conversions.
   std::string directions;  // The first is the default. Empty for all.
   std::string parts;
   std::string caveat;
+  std::string sources;  // Empty for all.
 };
 
 constexpr int kFirstOpset = 19;
@@ -97,6 +98,46 @@ void add_cpus(std::vector<Row>& rows) {
                {"riscv-saturate", kOcp8, kFiveWays, saturates("nan=0x7f"), riscv}});
 }
 
+// C++20's [conv.fpint] and [conv.integral], and each processor's instructions from floats to
+// integers.
+void add_integers(std::vector<Row>& rows) {
+  const char* truncates_first = "toward-zero nearest-even up down";
+  const char* registers = "i32 i64 u32 u64";
+  const char* narrow = "no instruction does this; compilers were seen to wrap the 32-bit result";
+  const auto indefinite = [](std::string_view code) {
+    return fmt::format("overflow=as-nan infinity=as-nan nan={}", code);
+  };
+  rows.insert(
+      rows.end(),
+      {{"c++", "integers", "", "overflow=wrap", "", "integers bool"},
+       {"c++", "integers bool"},
+       {"wrap", "integers", "", "overflow=wrap"},
+       {"x86", "i32", truncates_first, indefinite("0x80000000"), "", "floats"},
+       {"x86", "i64", truncates_first, indefinite("0x8000000000000000"), "", "floats"},
+       {"x86", "u32 u64", truncates_first, indefinite("max"), "", "floats"},
+       {"x86", "i8 i16 u8 u16", truncates_first, indefinite("zero via=i32"), narrow, "floats"},
+       {"arm", registers, "toward-zero", saturates("nan=zero"), "", "floats"},
+       {"riscv", registers, "toward-zero nearest-even nearest-away up down", saturates("nan=max"),
+        "", "floats"},
+       {"ptx", "i64 u64", truncates_first, saturates("nan=0x8000000000000000"), "", "floats"},
+       {"ptx", "i32 u32", truncates_first, saturates("nan=0x80000000"), "", "f64"},
+       {"ptx", "i16 u16", truncates_first, saturates("nan=0x8000"), "", "f64"},
+       {"ptx", "i8 u8", truncates_first, saturates("nan=0x80"), "", "f64"},
+       {"ptx", "integers", truncates_first, saturates("nan=zero"), "", "floats"},
+       {"c10", "integers", "toward-zero", "overflow=wrap", "", "integers bool"},
+       {"c10", "u8", "toward-zero", "via=i64"},
+       {"c10", "integers bool", "toward-zero"}});
+}
+
+void add_checked(std::vector<Row>& rows) {
+  rows.insert(rows.end(),
+              {{"checked", "floats integers", "", "refuse=out-of-range"},
+               {"c10-checked", "u8 u16 u32 u64", "toward-zero", "refuse=magnitude", "", "integers"},
+               {"c10-checked", "integers", "toward-zero", "refuse=out-of-range threshold=exact"},
+               {"c10-checked", "floats", "", "refuse=out-of-range threshold=exact"},
+               {"c10-checked", "bool", "toward-zero"}});
+}
+
 const std::vector<Row>& rows() {
   static const std::vector<Row> kRows = [] {
     std::vector<Row> all{{"ieee"},
@@ -115,6 +156,9 @@ const std::vector<Row>& rows() {
     all.insert(all.end(), {{"p3109-satfinite", "p3109", directions, saturates(), draft},
                            {"p3109-satpropagate", "p3109", directions, "overflow=saturate", draft},
                            {"p3109-satnone", "p3109", directions, "", draft}});
+    add_integers(all);
+    add_checked(all);
+    all.push_back({"bits", "", "", "keep=bits"});
     return all;
   }();
   return kRows;
@@ -126,8 +170,13 @@ bool lists(const std::string& words, std::string_view word) {
   return words.empty() || std::ranges::count(split(words, ' '), word) != 0;
 }
 
+bool lists(const std::string& words, const Format& format) {
+  return lists(words, name_of(format)) ||
+         (!format.is_bool() && lists(words, format.is_integer() ? "integers" : "floats"));
+}
+
 bool covers(const Row& row, const Format& from, const Format& to) {
-  if (row.targets != "p3109") return row.targets.empty() || lists(row.targets, name_of(to));
+  if (row.targets != "p3109") return lists(row.targets, to) && lists(row.sources, from);
   return is_p3109(to) || (is_p3109(from) && to.specials == Specials::kIeee && to.is_signed);
 }
 
@@ -188,8 +237,11 @@ const Row& find_row(const std::string& text, const Format& from, const Format& t
   std::vector<std::string> choices;
   std::ranges::transform(rules_covering(from, to), std::back_inserter(choices), &NamedRule::name);
   const bool is_known = std::ranges::count(rows(), name, &Row::name) != 0;
+  const bool has_target = std::ranges::any_of(
+      rows(), [&](const Row& row) { return row.name == name && lists(row.targets, to); });
   throw Error("{}; for {}, choose from {}",
-              is_known ? fmt::format("the rule '{}' says nothing of this target", name)
+              is_known ? fmt::format("the rule '{}' says nothing of this {}", name,
+                                     has_target ? "source" : "target")
                        : fmt::format("unknown rule '{:.100}'", text),
               name_of(to), fmt::join(choices, ", "));
 }
@@ -200,9 +252,11 @@ std::vector<NamedRule> resolve(const Declaration& declaration, const Format& fro
                                const Format& to) {
   const Parts& parts = declaration.parts;
   if (declaration.rule) return {declared(find_row(*declaration.rule, from, to), parts, from, to)};
+  if (to.is_integer()) return {declared(find_row("c++", from, to), parts, from, to)};
   std::vector<NamedRule> rules;
   for (const Row& row : general_rows().first(to.bits() >= 16 ? 1 : kMaxRules)) {
     const NamedRule rule = declared(row, parts, from, to);
+    if (rule.rule.keep == Keep::kBits) return {rule};
     if (std::ranges::count(rules, rule.rule, &NamedRule::rule) != 0) continue;
     rules.push_back(parts.empty() ? rule : simplest_name(rule.rule, to));
   }
@@ -216,7 +270,8 @@ bool rounds(const std::string& name, Rounding direction, const Format& from, con
 std::vector<NamedRule> rules_covering(const Format& from, const Format& to) {
   std::vector<NamedRule> rules;
   for (const Row& row : rows()) {
-    if (!covers(row, from, to)) continue;
+    if (!covers(row, from, to) || std::ranges::count(rules, row.name, &NamedRule::name) != 0)
+      continue;
     const Rule rule = rule_of(row, to);
     if (obstacle(rule, from, to).empty()) rules.push_back({row.name, {}, rule, row.caveat});
   }
@@ -244,17 +299,22 @@ std::vector<std::string> options_for(const NamedRule& rule) {
 }
 
 std::span<const RuleFamily> rule_families() {
-  static constexpr std::array<RuleFamily, 12> kFamilies{{
+  static constexpr std::array<RuleFamily, 17> kFamilies{{
       {"ieee", "overflow gives infinity, else NaN, else the largest value"},
       {"saturate", "overflow and infinity give the largest value"},
       {"saturate-finite", "only finite overflow does"},
+      {"c++", "to an integer, the default: a float out of range is open, and an integer wraps"},
+      {"wrap", "to an integer, modulo 2^bits"},
+      {"checked", "what the target cannot hold is refused, by a throw"},
+      {"bits", "every bit pattern survives"},
+      {"c10, c10-checked", "PyTorch's convert to an integer, and its checked_convert"},
       {"ocp-saturate, ocp-nosat", "OCP's OFP8 1.0 and MX 1.0"},
       {"onnx-N, onnx-N-nosat", "ONNX's Cast at opset N, from 19 to 25"},
       {"cuda, cuda-satfinite, cuda-nosat", "CUDA's conversion functions"},
       {"ptx, ptx-relu, ptx-satfinite, ptx-satfinite-relu", "PTX 9.0's cvt"},
       {"hip-satfinite, hip-nosat", "HIP's fp8 in software"},
-      {"x86", "VCVTPS2PH and VCVTNEPS2BF16"},
-      {"arm, arm-dn, arm-ahp, arm-saturate", "FCVT, BFCVT and FP8's FCVTN"},
+      {"x86", "VCVTPS2PH, VCVTNEPS2BF16 and CVTTSS2SI"},
+      {"arm, arm-dn, arm-ahp, arm-saturate", "FCVT, BFCVT, FCVTZS and FP8's FCVTN"},
       {"riscv, riscv-saturate", "fcvt and Zvfofp8min"},
       {"p3109-satfinite, p3109-satpropagate, p3109-satnone", "IEEE P3109, draft 4.0"},
   }};

@@ -11,8 +11,8 @@
 
 namespace castcheck {
 
-// What a user said. With no rule, 16 bits and wider mean ieee, and a narrower target may follow any
-// general rule.
+// What a user said. With no rule, an integer target means c++, a floating one of 16 bits and wider
+// ieee, and a narrower one may follow any general rule.
 struct Declaration {
   std::optional<std::string> rule;
   Parts parts;  // These override the rule's.

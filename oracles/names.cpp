@@ -149,8 +149,22 @@ std::span<const NamedFormat> named_formats() {
       {"e2m3fn", kE2m3fn, {"float6_e2m3fn", "float6e2m3", "e2m3"}},
       {"e3m2fn", kE3m2fn, {"float6_e3m2fn", "float6e3m2", "e3m2"}},
       {"e2m1fn", kE2m1fn, {"float4_e2m1fn", "float4_e2m1fn_x2", "float4e2m1", "e2m1"}},
+      {"i8", kI8, {"int8", "int8_t"}},
+      {"i16", kI16, {"int16", "int16_t", "short"}},
+      {"i32", kI32, {"int32", "int32_t", "int"}},
+      {"i64", kI64, {"int64", "int64_t", "long"}},
+      {"u8", kU8, {"uint8", "uint8_t"}},
+      {"u16", kU16, {"uint16", "uint16_t"}},
+      {"u32", kU32, {"uint32", "uint32_t"}},
+      {"u64", kU64, {"uint64", "uint64_t"}},
+      {"bool", kBool, {}},
   };
   return kFormats;
+}
+
+std::span<const NamedFormat> float_formats() {
+  const auto all = named_formats();
+  return {all.begin(), std::ranges::find_if(all, &Format::is_integer, &NamedFormat::format)};
 }
 
 Format parse_format(std::string_view text) {
@@ -163,6 +177,9 @@ Format parse_format(std::string_view text) {
       return known.format;
     }
     choices.push_back(known.name);
+  }
+  if (name == "byte" || name == "char") {
+    throw Error("'{}' is ambiguous; choose from i8, u8", text);
   }
   if (name == "e4m3") {
     throw Error(
@@ -183,6 +200,9 @@ Format parse_format(std::string_view text) {
 }
 
 std::string name_of(const Format& format) {
+  if (format.is_integer() && !format.is_bool()) {
+    return fmt::format("{}{}", format.is_signed ? 'i' : 'u', format.bits());
+  }
   for (const NamedFormat& known : named_formats()) {
     if (known.format == format) return std::string(known.name);
   }

@@ -15,9 +15,10 @@ namespace castcheck {
 struct NamedFormat {
   std::string_view name;
   Format format;
-  std::vector<std::string_view> aliases;  // As torch, ml_dtypes and ONNX spell it.
+  std::vector<std::string_view> aliases;  // As torch, NumPy, ml_dtypes and ONNX spell it.
 };
 std::span<const NamedFormat> named_formats();
+std::span<const NamedFormat> float_formats();  // Those that are not integers.
 
 inline constexpr std::string_view kCustomFormatSyntax =
     "custom:eEmM[,bias=N][,specials=ieee|fn|fnuz|none][,unsigned][,nozero]";

@@ -24,6 +24,30 @@ std::uint64_t read_double(const std::string& text, int direction) {
   return std::bit_cast<std::uint64_t>(number);
 }
 
+// Digits alone can name more integers than a double can.
+std::optional<Value> read_integer(std::string_view text) {
+  const bool negative = text.starts_with('-');
+  if (negative || text.starts_with('+')) text.remove_prefix(1);
+  std::uint64_t magnitude = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), magnitude);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return whole_number(negative, magnitude);
+}
+
+std::uint64_t parse_integer(std::string_view text, const Format& format) {
+  const std::string word = lower_case(text);
+  if (format.is_bool() && (word == "true" || word == "false")) return word == "true" ? 1 : 0;
+  const Value number = parse_number(text, format, Rounding::kDown);
+  const Expected expected = expect(number, format, {.refuse = Refuse::kInexact});
+  if (expected.refused || number.kind == Value::Kind::kInfinity ||
+      !number.is_same(parse_number(text, format, Rounding::kUp))) {
+    throw Error("{:.100} is not a value of the source format, {}: write an integer from {} to {}",
+                text, name_of(format), value_text(format, saturated(true, format, {})),
+                value_text(format, format.max_finite()));
+  }
+  return expected.code;
+}
+
 }  // namespace
 
 std::string count_text(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
@@ -41,7 +65,9 @@ double to_double(const Format& format, std::uint64_t code) {
 }
 
 std::string value_text(const Format& format, std::uint64_t code) {
-  return fmt::format("{}", to_double(format, code));
+  if (!format.is_integer()) return fmt::format("{}", to_double(format, code));
+  const bool negative = (code & format.sign_bit()) != 0;
+  return fmt::format("{}{}", negative ? "-" : "", integer_code(negative, code, format));
 }
 
 std::optional<int> pattern_width(std::string_view text) {
@@ -74,6 +100,7 @@ Value parse_number(std::string_view text, const Format& format, Rounding roundin
   if (pattern_width(text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0))) {
     throw Error("'{:.100}' could be a bit pattern or a value; write a hex float with its p0", text);
   }
+  if (const auto whole = read_integer(text); whole && format.is_integer()) return *whole;
   const std::string digits(text);
   if (rounding == Rounding::kUp) return decode(kF64, read_double(digits, FE_UPWARD));
   if (rounding == Rounding::kDown) return decode(kF64, read_double(digits, FE_DOWNWARD));
@@ -88,6 +115,7 @@ Value parse_number(std::string_view text, const Format& format, Rounding roundin
 
 Input parse_input(std::string_view text, const Format& format) {
   if (pattern_width(text)) return {parse_pattern(text, format)};
+  if (format.is_integer()) return {parse_integer(text, format)};
   const auto rounded = [&](Rounding rounding) {
     const Value number = parse_number(text, format, rounding);
     return expect(number, format, {.rounding = rounding}).code;
@@ -99,8 +127,10 @@ Input parse_input(std::string_view text, const Format& format) {
 
   const Value held = decode(format, input.code);
   const bool keeps_sign = held.negative == number.negative || held.kind == Value::Kind::kNan;
+  // value_text() prints the shortest digits, which can lie just below the least value.
+  const Value as_double = parse_number(text, kF64, Rounding::kNearestEven);
   if (held.kind != number.kind || !keeps_sign || nearest.reason == Reason::kOverflow ||
-      nearest.reason == Reason::kUnderflow ||
+      expect(as_double, format, {}).reason == Reason::kUnderflow ||
       (held.kind != Value::Kind::kNumber && input.was_rounded)) {
     throw Error("{:.100} is outside the range of the source format, {}", text, name_of(format));
   }

@@ -14,7 +14,8 @@ std::string count_text(std::uint64_t count);  // 4,294,967,296
 // A stored word, as wide as the format: 0x7f80.
 std::string word_text(const Format& format, std::uint64_t word);
 std::string code_text(const Format& format, std::uint64_t code);
-// The shortest decimal that reads back as the same double, or nan, inf, -inf.
+// An integer in full; else the shortest decimal that reads back as the same double, or nan, inf,
+// -inf.
 std::string value_text(const Format& format, std::uint64_t code);
 double to_double(const Format& format, std::uint64_t code);
 
@@ -30,7 +31,8 @@ struct Input {
   std::uint64_t code = 0;
   bool was_rounded = false;
 };
-// A pattern, or the nearest value to a number. It must lie within the format's range.
+// A pattern, or the nearest value to a number. It must lie within the format's range, and for an
+// integer format be exact.
 Input parse_input(std::string_view text, const Format& format);
 
 }  // namespace castcheck

@@ -62,7 +62,7 @@ struct Observed {
 Observed observe(std::span<const Ramp> trace, const Format& from, const Format& to,
                  const InputView& inputs);
 
-// Inputs with one output and, under any rule, one expected result.
+// Inputs with one output, within one stretch.
 struct Piece {
   std::uint64_t first = 0;
   std::uint64_t last = 0;
@@ -72,11 +72,11 @@ struct Piece {
 // Calls `visit` with the pieces of a run, for as long as it returns true.
 template <class Visit>
 bool each_piece(Run run, const InputView& inputs, const Format& from, const Format& to,
-                const Visit& visit) {
+                const Rule& rule, const Visit& visit) {
   for (const std::uint64_t end = run.end; run.begin < end; run.begin = run.end) {
     const std::uint64_t first = inputs.at(run.begin);
     const Value value = decode(from, first);
-    const std::uint64_t last = stretch_last(from, first, value, to);
+    const std::uint64_t last = stretch_last(from, first, value, to, rule);
     run.end = last == first ? run.begin + 1 : std::min(end, inputs.count_through(last));
     if (!visit(Piece{first, last == first ? first : inputs.at(run.end - 1), run}, value)) {
       return false;

@@ -109,7 +109,7 @@ std::uint64_t any_bits() { return *rc::gen::resize(100, rc::gen::arbitrary<std::
 int below(int limit) { return *rc::gen::resize(100, rc::gen::inRange(0, limit)); }
 
 Format any_format() {
-  if (below(2) == 0) return named_formats()[below(static_cast<int>(named_formats().size()))].format;
+  if (below(2) == 0) return float_formats()[below(static_cast<int>(float_formats().size()))].format;
   return {.exponent_bits = 1 + below(9),
           .fraction_bits = 1 + below(24),
           .bias = below(160) - 20,
@@ -173,11 +173,11 @@ RC_GTEST_PROP(OracleProperty, AStretchHasOneAnswerAndOneClass, ()) {
   const Rule rule = any_rule();
   const std::uint64_t first =
       (cast(near_a_value(to), from).code + below(3)) & low_bits(from.bits());
-  const std::uint64_t last = stretch_last(from, first, decode(from, first), to);
+  const std::uint64_t last = stretch_last(from, first, decode(from, first), to, rule);
   const auto verdict = [&](std::uint64_t input) {
     const Expected expected = expect(from, input, to, rule);
     return std::tuple(expected.code, static_cast<int>(expected.freedom),
-                      static_cast<int>(classify(from, decode(from, input), to, expected)));
+                      static_cast<int>(classify(decode(from, input), to, rule, expected)));
   };
   RC_ASSERT(verdict(last) == verdict(first));
   RC_ASSERT(verdict(first + (any_bits() % (last - first + 1))) == verdict(first));

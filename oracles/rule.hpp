@@ -22,12 +22,13 @@ enum class Rounding : std::uint8_t {
 // What an overflow or an infinity gives.
 enum class Beyond : std::uint8_t {
   // Infinity; NaN where the target has no infinity; the largest value where it has neither, or
-  // where a finite input rounds in that direction.
+  // where a finite input rounds in that direction. Any value of an integer target.
   kIeee,
   kSaturate,
   kInfinity,  // In any direction.
   kNan,
   kAsNan,  // What a NaN of the same sign gives.
+  kWrap,   // Modulo 2^bits, for an integer target.
 };
 
 // Which value is compared with the largest, to tell an overflow.
@@ -67,6 +68,20 @@ enum class Underflow : std::uint8_t {
   kNan,
 };
 
+// An integer type that a cast passes through: what it holds wraps, and only the rest overflows.
+enum class Via : std::uint8_t { kNone, kInt32, kInt64 };
+
+// Which inputs the subject must refuse, by throwing.
+enum class Refuse : std::uint8_t {
+  kNone,
+  kOutOfRange,  // An overflow, and a NaN, infinity, sign or zero that the target lacks.
+  kMagnitude,   // The same, but a negative wraps into an unsigned integer that holds its magnitude.
+  kInexact,     // Whatever would change its value.
+};
+
+// What survives a cast.
+enum class Keep : std::uint8_t { kValue, kBits };
+
 inline constexpr std::uint64_t kNoClamp = ~std::uint64_t{0};
 
 struct Rule {
@@ -81,6 +96,10 @@ struct Rule {
   Underflow underflow = Underflow::kOpen;
   std::uint64_t nan_code = 0;      // For NanResult::kCode.
   std::uint64_t clamp = kNoClamp;  // A magnitude that stands in for the target's largest.
+  Via via = Via::kNone;
+  Refuse refuse = Refuse::kNone;
+  Keep keep = Keep::kValue;
+  int scale = 0;  // The input is first multiplied by 2^scale.
 
   bool operator==(const Rule&) const = default;
 
@@ -97,11 +116,18 @@ constexpr Rule with_rounding(Rule rule, Rounding rounding) {
   return rule;
 }
 
+// A source whose codes stand for their values times the rule's scale.
+constexpr Format scaled(Format from, const Rule& rule) {
+  from.bias -= rule.scale;
+  return from;
+}
+
 // A cast with no declared rule is judged by this many at once.
 inline constexpr int kMaxRules = 3;
 
-// Every converter to e8m0 that has a nearest mode sends ties up.
+// Every converter to e8m0 that has a nearest mode sends ties up, and C++ truncates to an integer.
 constexpr Rounding default_rounding(const Format& target) {
+  if (target.is_integer()) return Rounding::kTowardZero;
   return target == kE8m0fnu ? Rounding::kNearestAway : Rounding::kNearestEven;
 }
 

@@ -1,13 +1,15 @@
 #include "oracles/rule_parts.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <regex>
 
 #include "oracles/numbers.hpp"
 
 namespace castcheck {
 namespace {
 
-constexpr std::array<std::string_view, 5> kBeyond{"ieee", "saturate", "infinity", "nan", "as-nan"};
+constexpr int kMaxScale = 1000;
 constexpr Names<NanResult, 8> kNanNames{
     "NaN result", {"nan", "sign", "payload", "max", "signed-max", "zero", "signed-zero", "any"}};
 
@@ -40,10 +42,11 @@ void set_clamp(Rule& rule, std::string_view text, const Format& to) {
   if (bound.kind != Value::Kind::kNumber || bound.negative) {
     throw Error("a clamp must be a number above 0, not '{:.100}'", text);
   }
-  rule.clamp = std::min(round_magnitude(bound, to, Rounding::kNearestEven), to.max_finite());
+  rule.clamp = expect(bound, to, kSaturate).code;
   // value_text() prints the shortest digits, so those name a value too.
   const Value as_double = parse_number(text, kF64, Rounding::kNearestEven);
-  if (expect(as_double, kF64, {}) != expect(to, rule.clamp, kF64, {})) {
+  if (to.is_integer() ? !decode(to, rule.clamp).is_same(bound)
+                      : expect(as_double, kF64, {}) != expect(to, rule.clamp, kF64, {})) {
     throw Error("the clamp {:.100} is not a value of {}; the nearest is {}", text, name_of(to),
                 value_text(to, rule.clamp));
   }
@@ -52,6 +55,79 @@ void set_clamp(Rule& rule, std::string_view text, const Format& to) {
 
 std::string get_clamp(const Rule& rule, const Format& to) {
   return rule.clamp == kNoClamp ? "none" : value_text(to, rule.clamp);
+}
+
+// 4, 0.25, 1/4, 2^-2 or 0x1p-2.
+void set_scale(Rule& rule, std::string_view text, const Format& /*to*/) {
+  const std::string given(text.substr(0, 100));
+  const bool is_reciprocal = given.starts_with("1/");
+  const std::string number =
+      std::regex_replace(given.substr(is_reciprocal ? 2 : 0), std::regex(R"(^2\^)"), "0x1p");
+  const Value value = parse_number(number, kF32, Rounding::kNearestEven);
+  if (!value.is_same(whole_number(false, 1, value.exponent)) ||
+      std::abs(value.exponent) > kMaxScale) {
+    throw Error(
+        "a scale must be a power of two from 2^-{0} to 2^{0}, such as 1/2 or 2^7, not '{1}'",
+        kMaxScale, given);
+  }
+  rule.scale = is_reciprocal ? -value.exponent : value.exponent;
+}
+
+std::string get_scale(const Rule& rule, const Format& /*to*/) {
+  if (std::abs(rule.scale) > 16) return fmt::format("2^{}", rule.scale);
+  return fmt::format("{}{}", rule.scale < 0 ? "1/" : "", 1 << std::abs(rule.scale));
+}
+
+std::string_view float_obstacle(const Rule& rule, const Format& from, const Format& to) {
+  const auto beyond = [&](Beyond result) {
+    return rule.overflow == result || rule.infinity == result;
+  };
+  const bool needs_nan = beyond(Beyond::kNan) || beyond(Beyond::kAsNan) ||
+                         rule.nan == NanResult::kSign || rule.negative == Negative::kNan ||
+                         rule.negative == Negative::kOverflow || rule.underflow == Underflow::kNan;
+  const bool needs_zero = rule.nan == NanResult::kZero || rule.nan == NanResult::kSignedZero ||
+                          rule.flush >= Flush::kOutputs || rule.negative == Negative::kZero ||
+                          rule.negative == Negative::kOverflow;
+  if (needs_nan && !to.has_nan()) return "the target has no NaN";
+  if (needs_zero && !to.has_zero) return "the target has no zero";
+  if (beyond(Beyond::kInfinity) && !to.has_infinity()) return "the target has no infinity";
+  if (rule.underflow != Underflow::kOpen && to.has_zero) {
+    return "`underflow` is for targets without zero; see `flush`";
+  }
+  if (rule.nan == NanResult::kPayload &&
+      (from.specials != Specials::kIeee || to.specials != Specials::kIeee)) {
+    return "only formats with IEEE's NaNs have a payload";
+  }
+  if (rule.overflow == Beyond::kWrap || rule.via != Via::kNone ||
+      rule.refuse == Refuse::kMagnitude) {
+    return "only an integer target wraps";
+  }
+  return {};
+}
+
+std::string_view integer_obstacle(const Rule& rule, const Format& to) {
+  const auto beyond = [&](Beyond result) {
+    return rule.overflow == result || rule.infinity == result;
+  };
+  if (beyond(Beyond::kInfinity)) return "the target has no infinity";
+  if (beyond(Beyond::kNan) || rule.nan == NanResult::kSign || rule.nan == NanResult::kPayload) {
+    return "the target has no NaN";
+  }
+  if (rule.flush >= Flush::kOutputs || rule.zero != ZeroSign::kSigned ||
+      rule.negative != Negative::kSigned || rule.underflow != Underflow::kOpen) {
+    return "`zero`, `negative`, `underflow` and the flushing of outputs are for floating targets";
+  }
+  if (to.is_bool() && rule != Rule{.rounding = default_rounding(to), .flush = rule.flush}) {
+    return "every input but zero is true, so nothing is rounded, out of range or refused";
+  }
+  if (rule.via != Via::kNone &&
+      (rule.overflow == Beyond::kWrap || rule.clamp != kNoClamp || rule.refuse != Refuse::kNone)) {
+    return "`via` wraps only what that type holds, so it goes with no other wrap, clamp or refusal";
+  }
+  if (rule.via == Via::kInt32 && to.bits() > 32)
+    return "the target is wider than the type in `via`";
+  if (rule.overflow == Beyond::kWrap && rule.clamp != kNoClamp) return "a clamp does not wrap";
+  return {};
 }
 
 }  // namespace
@@ -66,11 +142,13 @@ std::span<const RulePart> rule_parts() {
       choice("round", "the direction", &Rule::rounding, kRoundingNames),
       {"clamp", "a lower largest value", {"none"}, "a value", set_clamp, get_clamp},
       choice("overflow", "what a finite overflow gives", &Rule::overflow,
-             Names<Beyond, 5>{"overflow result", kBeyond}),
+             Names<Beyond, 6>{"overflow result",
+                              {"ieee", "saturate", "infinity", "nan", "as-nan", "wrap"}}),
       choice("threshold", "which value overflows", &Rule::threshold,
              Names<Threshold, 2>{"threshold", {"rounded", "exact"}}),
-      choice("infinity", "what infinity gives", &Rule::infinity,
-             Names<Beyond, 5>{"infinity result", kBeyond}),
+      choice(
+          "infinity", "what infinity gives", &Rule::infinity,
+          Names<Beyond, 5>{"infinity result", {"ieee", "saturate", "infinity", "nan", "as-nan"}}),
       {"nan",
        "what NaN gives",
        {kNanNames.all.begin(), kNanNames.all.end()},
@@ -87,6 +165,13 @@ std::span<const RulePart> rule_parts() {
                                 {"signed", "zero", "nan", "magnitude", "overflow"}}),
       choice("underflow", "what 0 gives if the target lacks it", &Rule::underflow,
              Names<Underflow, 3>{"underflow result", {"open", "least", "nan"}}),
+      choice("via", "an integer type whose values wrap", &Rule::via,
+             Names<Via, 3>{"type to pass through", {"none", "i32", "i64"}}),
+      choice("refuse", "which inputs must throw", &Rule::refuse,
+             Names<Refuse, 4>{"refusal", {"none", "out-of-range", "magnitude", "inexact"}}),
+      {"scale", "what the input is multiplied by", {"1"}, "a power of two", set_scale, get_scale},
+      choice("keep", "what survives", &Rule::keep,
+             Names<Keep, 2>{"thing to keep", {"value", "bits"}}),
   };
   return kParts;
 }
@@ -113,24 +198,14 @@ Parts differences(const Rule& base, const Rule& rule, const Format& to) {
 }
 
 std::string_view obstacle(const Rule& rule, const Format& from, const Format& to) {
-  const auto beyond = [&](Beyond result) {
-    return rule.overflow == result || rule.infinity == result;
-  };
-  const bool needs_nan = beyond(Beyond::kNan) || beyond(Beyond::kAsNan) ||
-                         rule.nan == NanResult::kSign || rule.negative == Negative::kNan ||
-                         rule.negative == Negative::kOverflow || rule.underflow == Underflow::kNan;
-  const bool needs_zero = rule.nan == NanResult::kZero || rule.nan == NanResult::kSignedZero ||
-                          rule.flush >= Flush::kOutputs || rule.negative == Negative::kZero ||
-                          rule.negative == Negative::kOverflow;
-  if (needs_nan && !to.has_nan()) return "the target has no NaN";
-  if (needs_zero && !to.has_zero) return "the target has no zero";
-  if (beyond(Beyond::kInfinity) && !to.has_infinity()) return "the target has no infinity";
-  if (rule.underflow != Underflow::kOpen && to.has_zero) {
-    return "`underflow` is for targets without zero; see `flush`";
+  if (rule.keep == Keep::kValue) {
+    return to.is_integer() ? integer_obstacle(rule, to) : float_obstacle(rule, from, to);
   }
-  if (rule.nan == NanResult::kPayload &&
-      (from.specials != Specials::kIeee || to.specials != Specials::kIeee)) {
-    return "only formats with IEEE's NaNs have a payload";
+  if (from.bits() != to.bits() || from.padding_bits != to.padding_bits) {
+    return "the formats differ in size, so their bit patterns cannot all survive";
+  }
+  if (rule != Rule{.rounding = default_rounding(to), .keep = Keep::kBits}) {
+    return "a bit cast converts no value, so no other part applies";
   }
   return {};
 }

@@ -176,7 +176,7 @@ TEST(Rules, RefusalsNameTheCause) {
 TEST(Rules, EveryNameIsListedAndItsOptionsDeclareItAgain) {
   std::string listed;
   for (const RuleFamily& family : rule_families()) listed += fmt::format(" {},", family.names);
-  for (const NamedFormat& target : named_formats()) {
+  for (const NamedFormat& target : float_formats()) {
     for (const NamedRule& rule : rules_covering(kF32, target.format)) {
       if (!rule.name.starts_with("onnx-")) {
         EXPECT_NE(listed.find(fmt::format(" {},", rule.name)), std::string::npos) << rule.name;

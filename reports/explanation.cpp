@@ -16,17 +16,28 @@ struct Neighbours {
   std::optional<std::uint64_t> above;
 };
 
+// Neither may be NaN. A double would not tell all 64-bit integers apart.
+bool is_less(const Value& a, const Value& b) {
+  const auto magnitude = [](const Value& one) {
+    return std::tuple(one.kind, one.exponent, one.significand);
+  };
+  const auto is_below_zero = [](const Value& one) {
+    return one.negative && one.kind != Value::Kind::kZero;
+  };
+  if (is_below_zero(a) != is_below_zero(b)) return is_below_zero(a);
+  return is_below_zero(a) ? magnitude(b) < magnitude(a) : magnitude(a) < magnitude(b);
+}
+
 // The target's finite values on either side; the same one twice for an exact input.
 Neighbours neighbours_of(const Explanation& explanation) {
   const Format& to = explanation.to;
   const Value value = decode(explanation.from, explanation.input.code);
-  if (value.kind == Value::Kind::kNan) return {};
-  const double x = to_double(explanation.from, explanation.input.code);
+  if (value.kind == Value::Kind::kNan || to.is_bool()) return {};
   const std::uint64_t below = expect(value, to, with_rounding(kSaturate, Rounding::kDown)).code;
   const std::uint64_t above = expect(value, to, with_rounding(kSaturate, Rounding::kUp)).code;
   Neighbours neighbours;
-  if (to_double(to, below) <= x) neighbours.below = below;
-  if (to_double(to, above) >= x) neighbours.above = above;
+  if (!is_less(value, decode(to, below))) neighbours.below = below;
+  if (!is_less(decode(to, above), value)) neighbours.above = above;
   return neighbours;
 }
 

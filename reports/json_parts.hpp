@@ -12,10 +12,11 @@ using Json = nlohmann::ordered_json;
 
 inline constexpr int kSchemaVersion = 1;
 
-inline constexpr Names<Output::Kind, 6> kTraceKindNames{
-    "kind", {"code", "stray-bits", "foreign-value", "foreign-nan", "unwritten", "overrun"}};
+inline constexpr Names<Output::Kind, 7> kTraceKindNames{
+    "kind",
+    {"code", "stray-bits", "foreign-value", "foreign-nan", "unwritten", "overrun", "refused"}};
 
-inline constexpr Names<Layout::Kind, 2> kLayoutNames{"kind of result", {"code", "value"}};
+inline constexpr Names<Layout::Kind, 3> kLayoutNames{"kind of result", {"code", "value", "signed"}};
 
 template <class Range, class Render>
 Json array_of(const Range& items, Render render) {

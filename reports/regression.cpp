@@ -32,10 +32,8 @@ class TestWriter {
   explicit TestWriter(const Result& result)
       : result_(result),
         is_value_(result.layout.kind == Layout::Kind::kValue),
-        returned_(result.to),
-        got_(unused_name("got")) {
-    if (is_value_) returned_ = result.layout.bytes == 4 ? kF32 : kF64;
-  }
+        returned_(result.layout.carrier(result.to)),
+        got_(unused_name("got")) {}
 
   std::string text() const {
     const bool stands_alone = std::ranges::all_of(
@@ -54,7 +52,9 @@ class TestWriter {
     return diagnosis.cause != Cause::kPosition && mismatch.place.length == 0 &&
            mismatch.got.kind != Output::Kind::kUnwritten &&
            mismatch.got.kind != Output::Kind::kOverrun &&
-           !(is_value_ && accepts_any_code(diagnosis.example.want));
+           !((is_value_ || result_.to.is_integer()) && accepts_any_code(diagnosis.example.want)) &&
+           !(result_.is_array &&
+             (result_.from.is_bool() || result_.to.is_bool()));  // No vector<bool>::data().
   }
 
   std::string unused_name(std::string name) const {
@@ -89,11 +89,16 @@ class TestWriter {
     if (!parts.empty()) options += fmt::format(", .parts = {{{}}}", fmt::join(parts, ", "));
     if (!result_.domain.empty()) options += fmt::format(", .domain = \"{}\"", result_.domain);
     if (result_.coverage == Coverage::kDirected) options += ", .quick = true";
+    if (result_.coverage == Coverage::kExhaustive && result_.rule.rule.refuse != Refuse::kNone)
+      options += ", .full = true";
     return fmt::format(R"(EXPECT_TRUE(castcheck::conforms({}, "{}", "{}", {{{}}}));)", subject(),
                        name_of(result_.from), name_of(result_.to), options);
   }
 
-  // Defines got(x) as the bits of the subject's result.
+  // Whether the result is an integer's value in some other type. A long double holds them all.
+  bool is_by_value() const { return result_.to.is_integer() && returned_ != result_.to; }
+
+  // Defines got(x) as the bits of the subject's result, or its value.
   std::vector<std::string> definitions() const {
     std::vector<std::string> lines;
     std::string steps;
@@ -110,6 +115,11 @@ class TestWriter {
     } else if (value.find(',') != std::string::npos) {
       value = fmt::format("({})", value);
     }
+    if (is_by_value()) {
+      lines.push_back(fmt::format("auto {} = [&]({} x) -> long double {{ {}return {}; }};", got_,
+                                  element_type(result_.from), steps, value));
+      return lines;
+    }
     const int padding = returned_.padding_bits;
     lines.push_back(fmt::format(
         "auto {} = [&]({} x) -> uint64_t {{ {}return std::bit_cast<uint{}_t>({}){}; }};", got_,
@@ -120,6 +130,7 @@ class TestWriter {
 
   // The bits in which the subject returns a code of the target.
   std::string word(std::uint64_t code) const {
+    if (is_by_value()) return value_text(result_.to, code) + ".0L";
     if (returned_ != result_.to) code = expect(result_.to, code, returned_, Rule{}).code;
     return literal(returned_, returned_.word(code));
   }
@@ -149,8 +160,13 @@ class TestWriter {
     if (from == kF32 || from == kF64) {
       input = fmt::format("std::bit_cast<{}>({})", element_type(from), input);
     }
+    if (from.is_integer()) input = fmt::format("{}({})", element_type(from), input);
     const std::string got = fmt::format("{}({})", got_, input);
     const Expected& want = example.want;
+    if (want.refused) return fmt::format("EXPECT_ANY_THROW({})", got);
+    if (accepts_any_code(want) && example.mismatch.got.kind == Output::Kind::kRefused) {
+      return fmt::format("EXPECT_NO_THROW({})", got);
+    }
     if (accepts_any_code(want)) {
       return fmt::format("EXPECT_LE({}, {})", got, word(low_bits(result_.to.bits())));
     }

@@ -12,13 +12,17 @@ std::string with_meaning(const std::string& text, const std::string& meaning) {
 
 // A value that a float holds needs only the digits that tell floats apart.
 std::string short_value(const Format& format, std::uint64_t code) {
+  if (format.is_integer()) return value_text(format, code);
   const double value = to_double(format, code);
   const auto narrow = static_cast<float>(value);
   return format != kF64 && narrow == value ? fmt::format("{}", narrow) : fmt::format("{}", value);
 }
 
 std::string rounding_reason(const Value& value, const Format& to, Rounding rounding) {
-  const auto rounded = [&](Rounding direction) { return round_magnitude(value, to, direction); };
+  const auto rounded = [&](Rounding direction) {
+    return to.is_integer() ? round_to_integer(value, direction)
+                           : round_magnitude(value, to, direction);
+  };
   if (rounded(Rounding::kUp) == rounded(Rounding::kDown)) return "the value is exact";
   const bool is_tie = rounded(Rounding::kNearestAway) != rounded(Rounding::kNearestZero);
   const auto nearest = [&](const char* way) {
@@ -46,6 +50,10 @@ std::string zero_sign_reason(const Format& to, const Rule& rule) {
 
 std::string beyond_reason(const Expected& expected, const Format& to, const Rule& rule,
                           Beyond part) {
+  if (to.is_integer()) {
+    if (part == Beyond::kAsNan) return "gives what NaN does";
+    return part == Beyond::kSaturate ? "saturates" : "is left open";
+  }
   if (to.is_nan(expected.code)) {
     return to.has_infinity() || part != Beyond::kIeee ? "gives NaN"
                                                       : "gives NaN, for want of an infinity";
@@ -65,6 +73,56 @@ std::string nan_reason(const Format& to, const Rule& rule) {
     case NanResult::kAny: return "the rule leaves NaN open";
     default: return "the rule gives this for NaN";
   }
+}
+
+// "it lies beyond 448".
+std::string beyond_text(const Value& value, const Format& to, const Rule& rule) {
+  const bool is_low = value.negative && to.is_integer();
+  return fmt::format("it {} {} {}", rule.threshold == Threshold::kExact ? "lies" : "rounds",
+                     is_low ? "below" : "beyond", short_value(to, saturated(is_low, to, rule)));
+}
+
+std::string refusal_reason(const Value& value, Reason reason, const Format& to, const Rule& rule) {
+  switch (reason) {
+    case Reason::kNan: return "the target has no NaN";
+    case Reason::kInfinity: return "the target has no infinity";
+    case Reason::kOverflow: return beyond_text(value, to, rule);
+    case Reason::kNegative: return "the target has no sign";
+    case Reason::kUnderflow: return "it lies below the target's least value";
+    default: return "the target does not hold it exactly";
+  }
+}
+
+std::string unscaled_reason(Value value, const Format& to, const Rule& rule) {
+  const Expected expected = expect(value, to, rule);
+  if (expected.refused) return refusal_reason(value, expected.reason, to, rule);
+  if (to.is_bool() && expected.reason != Reason::kFlushedInput)
+    return "zero is false, and all else is true";
+  switch (expected.reason) {
+    case Reason::kNan: return nan_reason(to, rule);
+    case Reason::kInfinity:
+      return fmt::format("infinity {}", beyond_reason(expected, to, rule, rule.infinity));
+    case Reason::kOverflow:
+      return fmt::format("{}, and overflow {}", beyond_text(value, to, rule),
+                         beyond_reason(expected, to, rule, rule.overflow));
+    case Reason::kWrap:
+      return fmt::format("{}, and wraps modulo 2^{}", beyond_text(value, to, rule), to.bits());
+    case Reason::kBits: return "every bit pattern survives";
+    case Reason::kFlushedInput: return "the rule reads a subnormal input as zero";
+    case Reason::kFlushedOutput: return "the rule flushes a subnormal result";
+    case Reason::kNegative:
+      return rule.negative == Negative::kSigned ? "the target has no sign"
+                                                : "the rule gives this for a negative input";
+    case Reason::kUnderflow: return "the target has no zero, and nothing below its least value";
+    case Reason::kRounding: break;
+  }
+  const bool drops_sign = value.negative && rule.negative == Negative::kMagnitude;
+  if (drops_sign) value.negative = false;
+  const bool is_zero = decode(to, expected.code).kind == Value::Kind::kZero && !to.is_integer();
+  std::string text =
+      value.kind == Value::Kind::kZero ? "it is zero" : rounding_reason(value, to, rule.rounding);
+  if (drops_sign) return text + "; the rule drops the sign";
+  return is_zero && value.negative ? fmt::format("{}; {}", text, zero_sign_reason(to, rule)) : text;
 }
 
 std::string shell_word(const std::string& word) {
@@ -103,13 +161,16 @@ std::string choice_text(const Format& to, std::size_t freedom, const Choice& cho
       "for NaN",
       "for negative inputs",
       "for zero",
+      "above the range",
+      "below the range",
       "for NaN",
       "where any payload is right",
       "where either zero is right",
       "just below the least normal value"};
+  const char* foreign = to.is_integer() ? "values that the target lacks" : "NaN";
   std::vector<std::string> outputs;
   for (const Output& output : choice.shown()) {
-    outputs.push_back(output.kind == Output::Kind::kCode ? output_text(to, output) : "NaN");
+    outputs.push_back(output.kind == Output::Kind::kCode ? output_text(to, output) : foreign);
   }
   return fmt::format(
       "{}{} {}{}", fmt::join(outputs, ", "), choice.has_others() ? ", ..." : "", kCases.at(freedom),
@@ -126,6 +187,7 @@ std::string output_text(const Format& to, const Output& output) {
     case Output::Kind::kForeignNan: return "not-in-format";
     case Output::Kind::kUnwritten: return "unwritten";
     case Output::Kind::kOverrun: return "overrun";
+    case Output::Kind::kRefused: return "refused";
     case Output::Kind::kCrash: return "crash";
     case Output::Kind::kHang: break;
   }
@@ -139,17 +201,20 @@ std::string output_meaning(const Format& to, const Output& output) {
     case Output::Kind::kForeignValue: return value_text(kF64, output.bits);
     case Output::Kind::kForeignNan: return "nan";
     case Output::Kind::kOverrun: return "wrote outside the array";
+    case Output::Kind::kRefused: return "threw";
     default: return "no result";
   }
 }
 
 Output parse_output(const std::string& text, const std::string& meaning, const Format& to) {
-  static constexpr Names<int, 4> kFaults{"output", {"unwritten", "overrun", "crash", "hang"}};
+  static constexpr Names<int, 5> kFaults{"output",
+                                         {"unwritten", "overrun", "refused", "crash", "hang"}};
   if (text == "not-in-format") {
     const std::uint64_t value = parse_input(meaning, kF64).code;
     return kF64.is_nan(value) ? Output{0, Output::Kind::kForeignNan}
                               : Output{value, Output::Kind::kForeignValue};
   }
+  if (pattern_width(text) && to.is_integer()) return {parse_pattern(text, to)};
   if (pattern_width(text))
     return read_output({Layout::Kind::kCode, 8}, parse_pattern(text, kF64), to);
   return {0, static_cast<Output::Kind>(static_cast<int>(Output::Kind::kUnwritten) +
@@ -157,6 +222,7 @@ Output parse_output(const std::string& text, const std::string& meaning, const F
 }
 
 std::string expected_text(const Format& to, const Expected& expected) {
+  if (expected.refused) return "refused";
   switch (expected.freedom) {
     case Freedom::kNone:
     case Freedom::kZeroSign:
@@ -168,6 +234,7 @@ std::string expected_text(const Format& to, const Expected& expected) {
 }
 
 std::string expected_meaning(const Format& to, const Expected& expected) {
+  if (expected.refused) return "threw";
   return accepts_any_code(expected) ? "any" : value_text(to, expected.code);
 }
 
@@ -181,6 +248,7 @@ std::string show_output(const Format& to, const Output& output) {
 }
 
 std::string show_expected(const Format& to, const Expected& expected) {
+  if (expected.refused) return "a throw";
   switch (expected.freedom) {
     case Freedom::kNone: return show_code(to, expected.code);
     case Freedom::kZeroSign:
@@ -190,15 +258,16 @@ std::string show_expected(const Format& to, const Expected& expected) {
     case Freedom::kWhichNan: return "a NaN";
     case Freedom::kNanPayload:
       return (expected.code & to.sign_bit()) == 0 ? "a positive NaN" : "a negative NaN";
-    default: return "any code";
+    default: return to.is_integer() ? "any value" : "any code";
   }
 }
 
 std::string span_text(const Format& format, std::uint64_t first, std::uint64_t last) {
   const auto brief = [&](std::uint64_t code) {
-    return fmt::format("{:.6g}", to_double(format, code));
+    return format.is_integer() ? value_text(format, code)
+                               : fmt::format("{:.6g}", to_double(format, code));
   };
-  if ((first & format.sign_bit()) != 0) std::swap(first, last);
+  if ((first & format.sign_bit()) != 0 && !format.is_integer()) std::swap(first, last);
   return brief(first) == brief(last) ? brief(first)
                                      : fmt::format("{} to {}", brief(first), brief(last));
 }
@@ -229,6 +298,7 @@ std::string share_text(const CountedRange& range) {
 }
 
 std::string show_rule(const NamedRule& rule) {
+  if (rule.name == "bits") return rule.name;
   std::string text = fmt::format("{}, {}", rule.name, kRoundingNames[rule.rule.rounding]);
   for (const auto& [part, value] : rule.overrides) {
     if (part != "round") text += fmt::format(", {} {}", part, value);
@@ -238,32 +308,10 @@ std::string show_rule(const NamedRule& rule) {
 
 std::string reason_text(const Format& from, std::uint64_t input, const Format& to,
                         const Rule& rule) {
-  Value value = decode(from, input);
-  const Expected expected = expect(value, to, rule);
-  switch (expected.reason) {
-    case Reason::kNan: return nan_reason(to, rule);
-    case Reason::kInfinity:
-      return fmt::format("infinity {}", beyond_reason(expected, to, rule, rule.infinity));
-    case Reason::kOverflow:
-      return fmt::format("it {} beyond {}, and overflow {}",
-                         rule.threshold == Threshold::kExact ? "lies" : "rounds",
-                         short_value(to, rule.largest(to)),
-                         beyond_reason(expected, to, rule, rule.overflow));
-    case Reason::kFlushedInput: return "the rule reads a subnormal input as zero";
-    case Reason::kFlushedOutput: return "the rule flushes a subnormal result";
-    case Reason::kNegative:
-      return rule.negative == Negative::kSigned ? "the target has no sign"
-                                                : "the rule gives this for a negative input";
-    case Reason::kUnderflow: return "the target has no zero, and nothing below its least value";
-    case Reason::kRounding: break;
-  }
-  const bool drops_sign = value.negative && rule.negative == Negative::kMagnitude;
-  if (drops_sign) value.negative = false;
-  const bool is_zero = decode(to, expected.code).kind == Value::Kind::kZero;
-  std::string text =
-      value.kind == Value::Kind::kZero ? "it is zero" : rounding_reason(value, to, rule.rounding);
-  if (drops_sign) return text + "; the rule drops the sign";
-  return is_zero && value.negative ? fmt::format("{}; {}", text, zero_sign_reason(to, rule)) : text;
+  const Claim claim = Claim{from, to, rule}.unscaled();
+  const Value value = decode(claim.from, input);
+  const std::string reason = unscaled_reason(value, to, claim.rule);
+  return rule.scale == 0 || value.kind != Value::Kind::kNumber ? reason : "once scaled, " + reason;
 }
 
 std::string short_version(const std::string& version) {
@@ -282,6 +330,9 @@ std::string word_type(const Format& format) {
 }
 
 std::string element_type(const Format& format) {
+  if (format.is_bool()) return "bool";
+  if (format.is_integer())
+    return fmt::format("{}int{}_t", format.is_signed ? "" : "u", format.bits());
   if (format == kF32) return "float";
   return format == kF64 ? "double" : word_type(format);
 }

@@ -13,19 +13,19 @@
 
 namespace castcheck {
 
-inline constexpr Names<Freedom, 8> kFreedomNames{
+inline constexpr Names<Freedom, 10> kFreedomNames{
     "freedom",
-    {"which-nan", "nan-without-nan", "negative-without-sign", "zero-without-zero", "any-for-nan",
-     "nan-payload", "zero-sign", "tininess"}};
+    {"which-nan", "nan-without-nan", "negative-without-sign", "zero-without-zero", "above-range",
+     "below-range", "any-for-nan", "nan-payload", "zero-sign", "tininess"}};
 
-// A code, or a word for what came instead: "not-in-format", "unwritten", "overrun", "crash",
-// "hang".
+// A code, or a word for what came instead: "not-in-format", "unwritten", "overrun", "refused",
+// "crash", "hang".
 std::string output_text(const Format& to, const Output& output);
 std::string output_meaning(const Format& to, const Output& output);
 // The inverse of those two.
 Output parse_output(const std::string& text, const std::string& meaning, const Format& to);
 
-// A code, "nan" or "any".
+// A code, "nan", "any" or "refused".
 std::string expected_text(const Format& to, const Expected& expected);
 std::string expected_meaning(const Format& to, const Expected& expected);
 

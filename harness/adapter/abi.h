@@ -11,7 +11,9 @@ enum { CASTCHECK_CHUNK = 4096 };
 enum { CASTCHECK_KIND_SCALE = 1 << 16 };
 enum castcheck_kind {
   CASTCHECK_UNUSABLE,
-  CASTCHECK_INTEGER,
+  CASTCHECK_INTEGER, /* unsigned, or an array's element */
+  CASTCHECK_SIGNED,
+  CASTCHECK_BOOL,
   CASTCHECK_VALUE, /* float or double */
   CASTCHECK_OPAQUE /* any other trivially copyable type */
 };

@@ -18,14 +18,21 @@
 #include <cstdint>
 #include <type_traits>
 
+template <class T, bool = std::is_enum<T>::value>
+struct castcheck_is_signed : std::is_signed<T> {};
+template <class T>
+struct castcheck_is_signed<T, true> : std::is_signed<typename std::underlying_type<T>::type> {};
+
 template <class Result>
 struct castcheck_type {
   using T = typename std::remove_cv<typename std::remove_reference<Result>::type>::type;
   static constexpr int castcheck_value =
       sizeof(T) +
       CASTCHECK_KIND_SCALE *
-          (std::is_same<T, bool>::value || std::is_pointer<T>::value          ? CASTCHECK_UNUSABLE
-           : std::is_integral<T>::value || std::is_enum<T>::value             ? CASTCHECK_INTEGER
+          (std::is_same<T, bool>::value ? CASTCHECK_BOOL
+           : std::is_pointer<T>::value  ? CASTCHECK_UNUSABLE
+           : std::is_integral<T>::value || std::is_enum<T>::value
+               ? (castcheck_is_signed<T>::value ? CASTCHECK_SIGNED : CASTCHECK_INTEGER)
            : std::is_floating_point<T>::value && sizeof(T) >= sizeof(float)   ? CASTCHECK_VALUE
            : std::is_trivially_copyable<T>::value && !std::is_array<T>::value ? CASTCHECK_OPAQUE
                                                                               : CASTCHECK_UNUSABLE);
@@ -36,13 +43,18 @@ struct castcheck_type {
 #else
 /* GCC's type classes: 1 to 3 are integers, 5 pointers, 8 floating types. */
 #define CASTCHECK_CLASS(T) __builtin_classify_type(*(T*)0)
-#define CASTCHECK_TYPE(T)                                                                         \
-  (int)(sizeof(T) +                                                                               \
-        CASTCHECK_KIND_SCALE * (__builtin_types_compatible_p(T, _Bool) || CASTCHECK_CLASS(T) == 5 \
-                                    ? CASTCHECK_UNUSABLE                                          \
-                                : CASTCHECK_CLASS(T) <= 3 ? CASTCHECK_INTEGER                     \
-                                : CASTCHECK_CLASS(T) == 8 && sizeof(T) >= sizeof(float)           \
-                                    ? CASTCHECK_VALUE                                             \
+#define CASTCHECK_IS(T, U) __builtin_types_compatible_p(T, U)
+#define CASTCHECK_IS_SIGNED(T)                                                       \
+  (CASTCHECK_IS(T, signed char) || CASTCHECK_IS(T, short) || CASTCHECK_IS(T, int) || \
+   CASTCHECK_IS(T, long) || CASTCHECK_IS(T, long long) || (CASTCHECK_IS(T, char) && (char)-1 < 0))
+#define CASTCHECK_TYPE(T)                                                               \
+  (int)(sizeof(T) +                                                                     \
+        CASTCHECK_KIND_SCALE * (CASTCHECK_IS(T, _Bool)    ? CASTCHECK_BOOL              \
+                                : CASTCHECK_CLASS(T) == 5 ? CASTCHECK_UNUSABLE          \
+                                : CASTCHECK_IS_SIGNED(T)  ? CASTCHECK_SIGNED            \
+                                : CASTCHECK_CLASS(T) <= 3 ? CASTCHECK_INTEGER           \
+                                : CASTCHECK_CLASS(T) == 8 && sizeof(T) >= sizeof(float) \
+                                    ? CASTCHECK_VALUE                                   \
                                     : CASTCHECK_OPAQUE))
 #define CASTCHECK_AUTO __auto_type
 #define CASTCHECK_LINKAGE

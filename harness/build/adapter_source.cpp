@@ -1,5 +1,7 @@
 #include "harness/build/adapter_source.hpp"
 
+#include <algorithm>
+
 #include "reports/text.hpp"
 
 namespace castcheck {
@@ -78,6 +80,11 @@ std::string adapter_source(std::span<const Cast* const> casts) {
     text += fmt::format("#include \"{}\"\n", source.file.string());
   }
   text += kPrelude;
+  // Only on demand: a C subject may have a bool of its own.
+  if (std::ranges::any_of(
+          casts, [](const Cast* one) { return one->from.is_bool() || one->to.is_bool(); })) {
+    text += "#include <stdbool.h>\n";
+  }
   if (!source.declarations.empty()) {
     text += fmt::format("#line 1 \"--symbol\"\nCASTCHECK_LINKAGE {};\n", source.declarations);
   }
@@ -99,6 +106,13 @@ std::string calling_convention(const Cast& cast) {
   if (cast.is_array) {
     return fmt::format("`in` is a {}*, `out` a {}* and `n` a size_t", element_type(cast.from),
                        element_type(cast.to));
+  }
+  if (cast.to.is_integer()) {
+    return fmt::format(
+        "`x` is a {}; the expression must give the value in an integer, a bool, a float or a "
+        "double, or the bits in a trivially "
+        "copyable type of {} byte(s)",
+        element_type(cast.from), cast.to.storage_bytes());
   }
   return fmt::format(
       "`x` is a {}; the expression must give the code in an integer, a trivially copyable type of "

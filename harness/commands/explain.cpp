@@ -23,7 +23,17 @@ void add_rules(Explanation& explanation, const Declaration& declaration) {
   const Format& to = explanation.to;
   explanation.rules = rules_covering(explanation.from, to);
   const NamedRule declared = resolve(declaration, explanation.from, to).front();
+  // Between floats, a bit cast or a check is another operation, and is shown only on request.
+  std::erase_if(explanation.rules, [&](const NamedRule& one) {
+    const bool is_other =
+        one.rule.keep == Keep::kBits || (one.rule.refuse != Refuse::kNone && !to.is_integer());
+    return is_other && one.name != declared.name;
+  });
   if (!declared.overrides.empty()) explanation.rules.insert(explanation.rules.begin(), declared);
+  if (to.is_bool() || declared.rule.keep == Keep::kBits) {
+    explanation.directions = {declared};
+    return;
+  }
   for (const std::string_view direction : kRoundingNames.all) {
     Declaration turned{declared.name, declared.overrides};
     turned.parts["round"] = direction;

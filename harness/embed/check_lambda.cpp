@@ -65,8 +65,9 @@ Outcome check_lambda(const Lambda& lambda, std::string_view from, std::string_vi
     const Adapter adapter{
         .info = {.name = "user", .compiler = fmt::format("this program, by {}", lambda.compiler)},
         .linked = &lambda.entry};
-    const Result result =
-        check_cast(cast, {&adapter, 1}, coverage_for(cast, options.quick), pool_of(options));
+    const Result result = check_cast(
+        cast, {&adapter, 1}, coverage_for(cast, options.quick || (is_slow(cast) && !options.full)),
+        pool_of(options));
     if (!result.was_checked()) throw Error("{}", describe_result(result));
     return {result.verdict == Verdict::kPass, describe_result(result)};
   } catch (const std::exception& error) {

@@ -22,6 +22,7 @@ struct Options {
   unsigned jobs = 0;    // 0 is one for each core.
   double timeout = 10;  // In seconds.
   std::string name = "lambda";
+  bool full = false;  // Every input, even under a rule that refuses some.
 };
 // NOLINTEND(readability-redundant-member-init)
 

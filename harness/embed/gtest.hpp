@@ -30,6 +30,11 @@ constexpr std::string_view type_name() {
   if (std::is_same_v<T, std::uint16_t>) return "uint16_t";
   if (std::is_same_v<T, std::uint32_t>) return "uint32_t";
   if (std::is_same_v<T, std::uint64_t> || std::is_same_v<T, unsigned long long>) return "uint64_t";
+  if (std::is_same_v<T, std::int8_t>) return "int8_t";
+  if (std::is_same_v<T, std::int16_t>) return "int16_t";
+  if (std::is_same_v<T, std::int32_t>) return "int32_t";
+  if (std::is_same_v<T, std::int64_t> || std::is_same_v<T, long long>) return "int64_t";
+  if (std::is_same_v<T, bool>) return "bool";
   return kOtherType;
 }
 

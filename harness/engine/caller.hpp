@@ -1,8 +1,10 @@
 // Calls a subject from inside a worker. It notes each call where the parent can read it after a
-// crash, and finds outputs that the subject never wrote or wrote outside its array.
+// crash, and finds outputs that the subject never wrote or wrote outside its array. Under
+// a rule that refuses inputs, it also finds those for which the subject throws.
 #pragma once
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "generators/shuffle.hpp"
@@ -27,7 +29,7 @@ struct CallRecord {
   alignas(4096) std::array<std::uint64_t, kLongestCall + Shuffle::kMaxOffset> inputs;
 };
 
-// An output that is wrong whatever it holds.
+// An output that means nothing, whatever it holds.
 struct Fault {
   std::size_t index;
   Output::Kind kind;
@@ -47,6 +49,7 @@ class Caller {
   Caller(const Subject& subject, Worker& worker, CallRecord& record)
       : entry_(subject.load()),
         mask_(static_cast<Raw>(subject.output_mask())),
+        refuses_(subject.cast.conversion().refuses()),
         worker_(worker),
         record_(record) {}
 
@@ -54,7 +57,8 @@ class Caller {
   template <class Fill>
   Outputs<Raw> call(Style style, const Shuffle::Call& shape, const Fill& fill) {
     const std::span<Raw> raws = run(style, shape, fill, 0, kPoison);
-    Outputs<Raw> outputs{raws, count_leading<Raw>(raws, raws[0]) == raws.size(), {}};
+    Outputs<Raw> outputs{raws, count_leading<Raw>(raws, raws[0]) == raws.size(),
+                         std::exchange(refusals_, {})};
     if (outputs.uniform ? raws[0] == kPoison : holds_poison(raws)) {
       // The prefill is also a valid output, so only a second one tells what was left unwritten.
       constexpr auto kOther = static_cast<Raw>(~kPoison);
@@ -63,6 +67,7 @@ class Caller {
         if (raws[i] == kPoison && again[i] == kOther)
           outputs.faults.push_back({i, Output::Kind::kUnwritten});
       }
+      std::ranges::sort(outputs.faults, {}, &Fault::index);
       find_overruns(again, kOther, outputs.faults);
     }
     find_overruns(raws, kPoison, outputs.faults);
@@ -71,7 +76,7 @@ class Caller {
     return outputs;
   }
 
-  bool can_enumerate() const { return entry_.enumerate != nullptr; }
+  bool can_enumerate() const { return entry_.enumerate != nullptr && !refuses_; }
   // The adapter's own loop stores every output, so it needs no prefill.
   std::span<const Raw> enumerate(std::uint64_t first) {
     note_consecutive(first, CASTCHECK_CHUNK);
@@ -114,9 +119,29 @@ class Caller {
     record_.shape = shape;
     record_.consecutive = false;
     worker_.beat();
-    (style == Style::kWhole ? entry_.convert : entry_.convert_singly)(inputs, raws.data(),
-                                                                      shape.length);
+    castcheck_convert* convert = style == Style::kWhole ? entry_.convert : entry_.convert_singly;
+    refusals_.clear();
+    try {
+      convert(inputs, raws.data(), shape.length);
+    } catch (...) {
+      if (!refuses_) throw;
+      fill(std::span(inputs, shape.length));  // The subject may have changed them.
+      find_refusals(convert, inputs, raws);
+      if (refusals_.empty()) throw;
+    }
     return raws;
+  }
+
+  // A throw ends a whole call, so each of its inputs is then tried alone.
+  void find_refusals(castcheck_convert* convert, Word* inputs, std::span<Raw> raws) {
+    for (std::size_t i = 0; i < raws.size(); ++i) {
+      try {
+        convert(inputs + i, &raws[i], 1);
+      } catch (...) {
+        raws[i] = 0;
+        refusals_.push_back({i, Output::Kind::kRefused});
+      }
+    }
   }
 
   static bool holds_poison(std::span<const Raw> raws) {
@@ -144,6 +169,8 @@ class Caller {
 
   const castcheck_entry& entry_;
   Raw mask_;
+  bool refuses_;
+  std::vector<Fault> refusals_;  // Of the latest call.
   Worker& worker_;
   CallRecord& record_;
   SharedArray<Raw> outputs_{2 * kRoom};

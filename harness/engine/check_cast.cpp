@@ -23,6 +23,9 @@ class Check {
         result_(result) {}
 
   void run(std::span<const Adapter> adapters) {
+    if (conversion_.refuses() && cast_.source.device == Device::kGpu) {
+      throw Error("the rule has inputs refused by a throw, and device code cannot throw");
+    }
     const std::vector<Subject> subjects = load(adapters);
     if (subjects.empty()) {
       result_.verdict = Verdict::kSkipped;
@@ -32,7 +35,8 @@ class Check {
     result_.directed_version = kDirectedVersion;
     result_.layout = subjects.front().layout;
     try {
-      const DirectedInputs directed(cast_.from, cast_.to, cast_.domain);
+      const DirectedInputs directed(scaled(cast_.from, cast_.rules.front().rule), cast_.to,
+                                    cast_.domain);
       const Recording recording(directed, subjects.front().layout);
       run_passes(subjects, recording);
       // A shard cannot tell which rule fits best, so it concludes by each.
@@ -216,6 +220,8 @@ class Check {
     } else {
       if (!cast_.domain_text.empty()) words.push_back("--domain=" + cast_.domain_text);
       if (coverage_ == Coverage::kDirected) words.emplace_back("--quick");
+      if (coverage_ == Coverage::kExhaustive && conversion_.refuses() && is_slow(cast_))
+        words.emplace_back("--full");
     }
     if (!cast_.command_flags.empty()) words.emplace_back("--");
     std::ranges::copy(cast_.command_flags, std::back_inserter(words));
@@ -269,6 +275,10 @@ Result blank_result(const Cast& cast, Coverage coverage) {
   result.device = cast.source.device;
   if (cast.shard.count > 1) result.shard = ShardInfo{.shard = cast.shard, .whole = coverage};
   return result;
+}
+
+bool is_slow(const Cast& cast) {
+  return cast.slow || (cast.conversion().refuses() && cast.from.bits() >= kMaxExhaustiveBits);
 }
 
 Coverage coverage_for(const Cast& cast, bool directed_only) {

@@ -11,6 +11,10 @@ namespace castcheck {
 // A result that names the cast and has no findings yet.
 Result blank_result(const Cast& cast, Coverage coverage);
 
+// Whether only a full run takes every input: the manifest says so, or the subject has to throw,
+// which costs microseconds, from a source of 32 bits.
+bool is_slow(const Cast& cast);
+
 // Exhaustive is possible up to 32 source bits, and up to 16 it is what directed means.
 Coverage coverage_for(const Cast& cast, bool directed_only);
 

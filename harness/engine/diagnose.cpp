@@ -177,13 +177,16 @@ std::vector<Probe> probe(const Claim& claim, const Observed& directed, const Uni
   if (from.has_nan()) add(InputClass::kNan, from.nan());
   if (from.has_infinity()) add(InputClass::kInfinity, from.infinity());
   if (from.has_negative_zero()) add(InputClass::kNegativeZero, from.sign_bit());
-  if (claim.zone(decode(from, from.max_finite())) == Zone::kBeyond) {
-    add(InputClass::kSaturation, from.max_finite());
-  }
-  const std::uint64_t least = outer_magnitude(decode(to, to.has_zero ? 1 : 0), from);
-  if (least <= from.max_finite() && claim.zone(decode(from, least)) == Zone::kTiny) {
-    add(InputClass::kSubnormal, least);
-  }
+  const Claim unscaled = claim.unscaled();
+  const auto zone = [&](std::uint64_t input) {
+    return unscaled.zone(decode(unscaled.from, input));
+  };
+  if (rule.keep == Keep::kBits) return probes;
+  if (zone(from.max_finite()) == Zone::kBeyond) add(InputClass::kSaturation, from.max_finite());
+  if (from.is_integer()) return probes;
+  const std::uint64_t least =
+      to.is_integer() ? 1 : outer_magnitude(decode(to, to.has_zero ? 1 : 0), unscaled.from);
+  if (least <= from.max_finite() && zone(least) == Zone::kTiny) add(InputClass::kSubnormal, least);
   return probes;
 }
 

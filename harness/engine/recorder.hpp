@@ -91,7 +91,10 @@ class Recorder {
     std::fill(raws + first, raws + directed_done_,
               misplaced ? static_cast<Raw>(run.output.kind) : raw);
     for (std::uint64_t i = first; misplaced && i < directed_done_; ++i) {
-      recording_.marks[i] = Recording::kAllCounted | Recording::kMisplaced;
+      // A refusal may be right.
+      recording_.marks[i] =
+          Recording::kMisplaced |
+          (run.output.kind == Output::Kind::kRefused ? 0 : Recording::kAllCounted);
     }
   }
 

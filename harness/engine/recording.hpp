@@ -18,7 +18,8 @@ struct Recording {
   static constexpr std::uint8_t found(std::size_t rule) { return 1U << (kMaxRules + rule); }
   static constexpr std::uint8_t kAllCounted = low_bits(kMaxRules);
   static constexpr std::uint8_t kAllFound = kAllCounted << kMaxRules;
-  // The output was unwritten or next to an overrun, and its raw word holds that Output::Kind.
+  // The output was unwritten, next to an overrun or refused, and its raw word holds that
+  // Output::Kind.
   static constexpr std::uint8_t kMisplaced = 1U << (2 * kMaxRules);
 
   // In `righted`: the recorded output is wrong, and a later pass of that kind gave a right one.
@@ -37,6 +38,8 @@ struct Recording {
   Raw* raws_as() const {
     return reinterpret_cast<Raw*>(raws.data());
   }
+
+  bool is_refusal(std::uint64_t position) const;
 
   // The recording must outlive the result.
   Observed observed(const Format& to) const;

@@ -30,8 +30,10 @@ class Rejudge {
     const std::uint64_t input = recording_.inputs.at(position);
     const Value value = decode(from, input);
     const Output recorded =
-        read_output(recording_.layout,
-                    load_word(recording_.raws.data(), position, recording_.layout.bytes), to);
+        recording_.is_refusal(position)
+            ? Output{0, Output::Kind::kRefused}
+            : read_output(recording_.layout,
+                          load_word(recording_.raws.data(), position, recording_.layout.bytes), to);
     if (!is_alike(got, recorded, to)) share_.varied = true;
     std::atomic<std::uint8_t>& mark = recording_.marks[position];
     for (std::size_t rule = 0; rule < rules.size(); ++rule) {
@@ -46,7 +48,8 @@ class Rejudge {
       if (is_right || !was_right) continue;
       if ((mark & Recording::counted(rule)) != 0) continue;
       mark |= Recording::found(rule);
-      share_.tallies[rule][classify(from, value, to, expected)].examples.offer({input, got, place});
+      share_.tallies[rule][classify(value, to, rules[rule], expected)].examples.offer(
+          {input, got, place});
     }
   }
 
@@ -68,6 +71,7 @@ class Repeater {
       : subject_(subject),
         recording_(recording),
         recorded_(subject.layout == recording.layout ? recording.raws_as<Raw>() : nullptr),
+        refuses_(subject.cast.conversion().refuses()),
         caller_(caller),
         rejudge_(rejudge) {}
 
@@ -139,7 +143,11 @@ class Repeater {
   template <class Position>
   void compare(const Outputs<Raw>& outputs, const Raw* wanted, Style style, Position position) {
     const std::span<const Raw> raws = outputs.raws;
-    if (wanted != nullptr && outputs.faults.empty() &&
+    // The recording notes a refusal as this word, so the word itself is no proof of a match.
+    const auto is_ambiguous = [&](Raw raw) {
+      return refuses_ && raw == static_cast<Raw>(Output::Kind::kRefused);
+    };
+    if (wanted != nullptr && outputs.faults.empty() && !refuses_ &&
         std::equal(raws.begin(), raws.end(), wanted)) {
       return;
     }
@@ -149,7 +157,7 @@ class Repeater {
           style == Style::kWhole ? Place{static_cast<std::uint32_t>(raws.size()), i} : Place{};
       if (fault != outputs.faults.end() && fault->index == i) {
         rejudge_.output(position(i), {0, (fault++)->kind}, place);
-      } else if (wanted == nullptr || raws[i] != wanted[i]) {
+      } else if (wanted == nullptr || raws[i] != wanted[i] || is_ambiguous(raws[i])) {
         rejudge_.raw(position(i), raws[i], place);
       }
     }
@@ -158,6 +166,7 @@ class Repeater {
   const Subject& subject_;
   const Recording& recording_;
   const Raw* recorded_;
+  bool refuses_;
   Caller<Word, Raw>& caller_;
   Rejudge& rejudge_;
 

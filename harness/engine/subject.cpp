@@ -34,29 +34,36 @@ const castcheck_entry* find_entry(const Cast& cast, const Adapter& adapter) {
 }
 
 Layout layout_of(const Cast& cast, int type) {
+  const Format& to = cast.to;
   const int kind = type / CASTCHECK_KIND_SCALE;
   const int bytes = type % CASTCHECK_KIND_SCALE;
   if (bytes <= 8 && std::has_single_bit(static_cast<unsigned>(bytes))) {
+    const bool is_bits = cast.is_array || (kind == CASTCHECK_OPAQUE && bytes == to.storage_bytes());
+    const bool is_signed = to.is_integer() && (is_bits ? to.is_signed : kind == CASTCHECK_SIGNED);
     if (kind == CASTCHECK_VALUE) return {Layout::Kind::kValue, bytes};
-    if (kind == CASTCHECK_INTEGER ||
-        (kind == CASTCHECK_OPAQUE && bytes == cast.to.storage_bytes())) {
-      return {Layout::Kind::kCode, bytes};
+    if (is_bits || kind == CASTCHECK_INTEGER || kind == CASTCHECK_SIGNED ||
+        (kind == CASTCHECK_BOOL && to.is_integer())) {
+      return {is_signed ? Layout::Kind::kSigned : Layout::Kind::kCode, bytes};
     }
   }
   throw Error("the expression's type is unusable for {}: {}\n  {}", name_of(cast.to),
-              kind == CASTCHECK_UNUSABLE ? "it is a bool or a pointer, or not trivially copyable"
-                                         : fmt::format("it has {} byte(s)", bytes),
+              kind == CASTCHECK_UNUSABLE || kind == CASTCHECK_BOOL
+                  ? "it is a bool or a pointer, or not trivially copyable"
+                  : fmt::format("it has {} byte(s)", bytes),
               calling_convention(cast));
 }
 
 // A NaN that comes back as a float or double names no code of a narrower target.
 void require_visible_nans(const Cast& cast, const Layout& layout) {
   const Format& to = cast.to;
-  if (layout.kind != Layout::Kind::kValue || to == (layout.bytes == 4 ? kF32 : kF64) ||
+  if (layout.kind != Layout::Kind::kValue || to == layout.carrier(to) ||
       to.nan_is_negative_zero()) {
     return;
   }
   const Rule& rule = cast.rules.front().rule;
+  if (rule.keep == Keep::kBits && to.has_nan()) {
+    throw Error("a float or double result does not show the bits of a NaN; return the code");
+  }
   if (rule.nan == NanResult::kSign || rule.nan == NanResult::kPayload ||
       (rule.nan == NanResult::kCode && to.is_nan(rule.nan_code))) {
     throw Error(

@@ -25,6 +25,7 @@ std::vector<Piece> spread(std::span<const Piece> pieces, std::size_t most) {
 }
 
 // Among the numbers of one sign, results only grow, so ends that agree settle all between them.
+// That is not so where they wrap, or where only the exact ones are let through.
 bool is_plainly_right(const Claim& claim, const Run& run, const InputView& inputs) {
   const Value first = decode(claim.from, inputs.at(run.begin));
   const Value last = decode(claim.from, inputs.at(run.end - 1));
@@ -33,6 +34,7 @@ bool is_plainly_right(const Claim& claim, const Run& run, const InputView& input
     return false;
   const Expected low = claim.expect(first);
   const Expected high = claim.expect(last);
+  if (low.reason == Reason::kWrap || claim.rule.refuse == Refuse::kInexact) return false;
   return low == high && low.reason == high.reason && accepts(low, run.output, claim.to);
 }
 
@@ -40,7 +42,7 @@ std::optional<Piece> first_wrong(const Claim& claim, const Observed& all) {
   std::optional<Piece> wrong;
   all.each_run(0, all.inputs.size, [&](const Run& run) {
     return is_plainly_right(claim, run, all.inputs) ||
-           each_piece(run, all.inputs, claim.from, claim.to,
+           each_piece(run, all.inputs, claim.from, claim.to, claim.rule,
                       [&](const Piece& piece, const Value& value) {
                         if (!claim.accepts(value, piece.run.output)) wrong = piece;
                         return !wrong;
@@ -53,14 +55,18 @@ std::optional<Piece> first_wrong(const Claim& claim, const Observed& all) {
 std::vector<Parts> changes(const Claim& claim, const Sample& sample) {
   std::vector<Parts> all;
   for (const RulePart& part : rule_parts()) {
+    if (part.name == "keep" || part.name == "scale") continue;
+    if (part.name == "refuse" && claim.rule.refuse == Refuse::kNone) continue;
     for (const std::string& choice : part.choices) {
-      if (choice != "any" && choice != "as-nan" && choice != "signed-or-positive")
+      if (choice != "any" && (choice != "as-nan" || claim.to.is_integer()) &&
+          choice != "signed-or-positive")
         all.push_back({{part.name, choice}});
     }
   }
   const Format& to = claim.to;
   std::uint64_t largest = 0;
   const auto meet = [&](const Output& got) {
+    if (to.is_integer() && (got.bits & to.sign_bit()) != 0) return;
     const std::uint64_t magnitude = got.bits & to.magnitude_mask();
     if (got.kind == Output::Kind::kCode && magnitude <= to.max_finite())
       largest = std::max(largest, magnitude);
@@ -123,8 +129,13 @@ std::vector<Claim> siblings(const Claim& claim, Layout::Kind returns, bool with_
   const auto add = [&](const Format& from, const Format& to) {
     // A target without sign or zero would accept any code for half the inputs.
     if ((from == claim.from && to == claim.to) || to.is_signed != claim.to.is_signed ||
-        to.has_zero != claim.to.has_zero)
+        to.has_zero != claim.to.has_zero || from.is_integer() != claim.from.is_integer() ||
+        to.is_integer() != claim.to.is_integer())
       return;
+    if (to.is_integer() || claim.rule.refuse != Refuse::kNone) {
+      if (to == claim.to) all.push_back({from, to, claim.rule});
+      return;
+    }
     for (const Rule& rule : {Rule{}, kSaturate, kSaturateFinite}) {
       all.push_back({from, to, with_rounding(rule, claim.rule.rounding)});
     }
@@ -143,9 +154,9 @@ std::vector<Claim> siblings(const Claim& claim, Layout::Kind returns, bool with_
       return format;
     };
     if (!with_biases) break;
-    if (claim.to.bits() <= 16 && returns == Layout::Kind::kCode)
+    if (claim.to.bits() <= 16 && !claim.to.is_integer() && returns == Layout::Kind::kCode)
       add(claim.from, rebiased(claim.to));
-    if (claim.from.bits() <= 16) add(rebiased(claim.from), claim.to);
+    if (claim.from.bits() <= 16 && !claim.from.is_integer()) add(rebiased(claim.from), claim.to);
   }
   return all;
 }
@@ -153,7 +164,7 @@ std::vector<Claim> siblings(const Claim& claim, Layout::Kind returns, bool with_
 }  // namespace
 
 Output reread(const Output& got, const Claim& declared, const Claim& other, Layout::Kind returns) {
-  if (returns == Layout::Kind::kCode || declared.to == other.to) return got;
+  if (returns != Layout::Kind::kValue || declared.to == other.to) return got;
   switch (got.kind) {
     case Output::Kind::kCode: return read_value(declared.to, got.bits, other.to);
     case Output::Kind::kForeignValue: return read_value(kF64, got.bits, other.to);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "oracles/output.hpp"
+#include "oracles/stretch.hpp"
 
 namespace castcheck {
 
@@ -9,13 +10,20 @@ namespace castcheck {
 enum class Zone : std::uint8_t {
   kTiny,  // Zero, or below the least normal value of either format.
   kNormal,
-  kBeyond,  // Above the largest value.
+  kBeyond,  // Outside the range.
 };
 
 struct Claim {
   Format from;
   Format to;
   Rule rule;
+
+  // The same, with the rule's scale moved into the source.
+  Claim unscaled() const {
+    Claim claim{scaled(from, rule), to, rule};
+    claim.rule.scale = 0;
+    return claim;
+  }
 
   Expected expect(const Value& value) const { return castcheck::expect(value, to, rule); }
   bool accepts(const Value& value, const Output& got) const {
@@ -29,14 +37,10 @@ struct Claim {
     return rounds(Rounding::kDown) || rounds(Rounding::kUp);
   }
 
-  // The value must be finite.
+  // The value must be finite, and the claim unscaled.
   Zone zone(const Value& value) const {
-    if (value.kind == Value::Kind::kZero || value.subnormal || value.exponent < to.min_exponent()) {
-      return Zone::kTiny;
-    }
-    const bool may_exceed = rule.clamp != kNoClamp || value.exponent >= to.max_exponent();
-    return may_exceed && outer_magnitude(value, to) > rule.largest(to) ? Zone::kBeyond
-                                                                       : Zone::kNormal;
+    if (value.kind == Value::Kind::kZero || is_tiny(value, to)) return Zone::kTiny;
+    return is_beyond(value, to, rule) ? Zone::kBeyond : Zone::kNormal;
   }
 
   // The output must be a code or a foreign value.

@@ -36,10 +36,15 @@ void Attribution::widen(const Format& from, const CountedRange& range) {
 
 Diagnoser::Diagnoser(const Claim& claim, Layout::Kind returns, const Observed& directed,
                      const Observed* all)
-    : claim_(claim),
+    : claim_(claim.unscaled()),
       returns_(returns),
       examiner_(make_examiner(directed, all)),
-      has_other_formats_(examiner_.claim().from != claim.from || examiner_.claim().to != claim.to) {
+      has_other_formats_(examiner_.claim().from != claim_.from ||
+                         examiner_.claim().to != claim_.to) {
+  if (exact_fit_ && exact_fit_->from == claim_.from) {
+    exact_fit_->from = claim.from;
+    exact_fit_->rule.scale = claim.rule.scale;
+  }
 }
 
 // The simplest account wins: other formats by their default rule, another rule, other formats.
@@ -51,6 +56,7 @@ Examiner Diagnoser::make_examiner(const Observed& directed, const Observed* all)
     }
   };
   const Sample sample(claim_, directed);
+  if (claim_.rule.keep == Keep::kBits) return {claim_, sample};
   std::optional<Claim> other =
       all == nullptr ? std::nullopt : fitting_formats(claim_, sample, *all, returns_);
   if (!other || other->rule.overflow != Beyond::kIeee) {
@@ -101,7 +107,8 @@ Attribution Diagnoser::attribute(const Observed& observed, std::uint64_t begin,
 bool Diagnoser::repeats(const Piece& earlier, std::span<const Case> cases, const Piece& now) const {
   const auto& [from, to, rule] = claim_;
   const int dropped_bits = from.fraction_bits - to.fraction_bits;
-  if (has_other_formats_ || dropped_bits < 0 || rule.clamp != kNoClamp ||
+  if (has_other_formats_ || from.is_integer() || to.is_integer() || dropped_bits < 0 ||
+      rule.clamp != kNoClamp || rule.keep == Keep::kBits || rule.refuse != Refuse::kNone ||
       rule.negative != Negative::kSigned || (!to.is_signed && (now.first & from.sign_bit()) != 0))
     return false;
   const std::uint64_t shift = std::uint64_t{2} << dropped_bits;
@@ -133,13 +140,15 @@ void Diagnoser::examine(const Run& run, const InputView& inputs, std::vector<Cas
     }
     return true;
   };
-  each_piece(run, inputs, claim_.from, claim_.to, [&](const Piece& piece, const Value& value) {
-    if (claim_.accepts(value, run.output)) return true;
-    if (has_other_formats_)
-      return each_piece(piece.run, inputs, other.from, other.to, examine_as_other);
-    examine_wrong(piece, value, inputs, cases);
-    return true;
-  });
+  each_piece(run, inputs, claim_.from, claim_.to, claim_.rule,
+             [&](const Piece& piece, const Value& value) {
+               if (claim_.accepts(value, run.output)) return true;
+               if (has_other_formats_)
+                 return each_piece(piece.run, inputs, other.from, other.to, other.rule,
+                                   examine_as_other);
+               examine_wrong(piece, value, inputs, cases);
+               return true;
+             });
 }
 
 // `value` is that of the piece's first input, as the examiner reads it.

@@ -4,6 +4,26 @@ namespace castcheck {
 
 using Kind = Symptom::Kind;
 
+namespace {
+
+// For a throw where none is due or the reverse, and for any fault of a bit cast.
+std::optional<Symptom> examine_by_class(const Claim& claim, const Value& value, const Output& got) {
+  const auto symptom = [](Kind kind, InputClass input_class) {
+    return Symptom{kind, static_cast<std::size_t>(input_class)};
+  };
+  if (claim.rule.keep == Keep::kValue && claim.rule.refuse == Refuse::kNone) return std::nullopt;
+  const Expected want = claim.expect(value);
+  const InputClass own = classify(value, claim.to, claim.rule, want);
+  if (claim.rule.keep == Keep::kBits) return symptom(Kind::kOtherBits, own);
+  if (!want.refused && got.kind != Output::Kind::kRefused) return std::nullopt;
+  const Kind kind = want.refused ? Kind::kNotRefused : Kind::kRefused;
+  if (value.kind > Value::Kind::kNumber) return symptom(kind, own);
+  const bool is_inexact = want.refused && want.reason == Reason::kRounding;
+  return symptom(kind, is_inexact ? InputClass::kNormal : InputClass::kSaturation);
+}
+
+}  // namespace
+
 struct Examiner::Case {
   std::uint64_t input;
   const Value& value;
@@ -21,6 +41,7 @@ Symptom Examiner::examine(std::uint64_t input, const Value& value, const Output&
   if (got.kind == Output::Kind::kUnwritten) return {Kind::kUnwritten};
   if (got.kind == Output::Kind::kOverrun) return {Kind::kOverrun};
   if (got.kind == Output::Kind::kStrayBits) return {Kind::kStrayBits};
+  if (const auto symptom = examine_by_class(claim_, value, got)) return *symptom;
   const ModelFit::Entry& entry = fit_.entry_for(input);
   if (value.kind <= Value::Kind::kNumber) {
     if (const auto symptom = examine_rounding(entry, input, value, got)) return *symptom;
@@ -29,7 +50,7 @@ Symptom Examiner::examine(std::uint64_t input, const Value& value, const Output&
   const Format& to = claim_.to;
   const Value held = claim_.value_of(got);
   const bool is_largest = got.kind == Output::Kind::kCode && held.negative == value.negative &&
-                          (got.bits & to.magnitude_mask()) == claim_.rule.largest(to);
+                          got.bits == saturated(value.negative, to, claim_.rule);
   const Case one{input,
                  value,
                  got,
@@ -41,7 +62,7 @@ Symptom Examiner::examine(std::uint64_t input, const Value& value, const Output&
                  is_largest ? Sort::kLargest : static_cast<Sort>(held.kind)};
 
   if (value.kind > Value::Kind::kNumber) return examine_special(one);
-
+  if (to.is_integer()) return examine_integer(one);
   if (const auto symptom = examine_zero_sign(one)) return *symptom;
   if (one.want.reason == Reason::kNegative) return unexplained(one);
   const auto symptom = claim_.zone(value) == Zone::kTiny ? examine_tiny(one) : examine_large(one);
@@ -58,8 +79,31 @@ bool Examiner::is_uniform(const Piece& piece) const {
 
 Symptom Examiner::examine_special(const Case& one) const {
   if (one.value.kind == Value::Kind::kInfinity) return one.with_sort(Kind::kInfinity);
+  if (claim_.to.is_integer()) return {Kind::kNanBits};
   if (!claim_.to.is_nan(one.want.code)) return {Kind::kNanResult};
   return one.sort == Sort::kNan ? Symptom{Kind::kNanBits} : one.with_sort(Kind::kNanLost);
+}
+
+Symptom Examiner::examine_integer(const Case& one) const {
+  const Value& value = one.value;
+  const bool gives_zero = one.got == Output{0};
+  if (one.want.reason == Reason::kOverflow || one.want.reason == Reason::kWrap)
+    return {Kind::kOutOfRange};
+  if (value.subnormal && gives_zero && !one.side.fractions_are_false) return {Kind::kFlushedInput};
+  if (one.want.reason == Reason::kFlushedInput) return {Kind::kUnflushed};
+  if (claim_.to.is_bool()) {
+    if (value.kind == Value::Kind::kZero && value.negative && one.got == Output{1})
+      return {Kind::kTrueZero};
+    if (gives_zero && value.exponent < 0 && one.side.fractions_are_false)
+      return {Kind::kFalseFraction};
+  } else if (one.sort == Sort::kLargest && !one.side.garbled &&
+             !claim_.is_neighbour(value, one.got)) {
+    return one.with_sort(Kind::kEarlyOverflow);
+  } else if (value.kind == Value::Kind::kNumber && value.exponent >= claim_.to.max_exponent() &&
+             !one.side.garbled && one.held.negative != value.negative) {
+    return one.with_sort(Kind::kEarlyOverflow);
+  }
+  return unexplained(one);
 }
 
 std::optional<Symptom> Examiner::examine_rounding(const ModelFit::Entry& entry, std::uint64_t input,
@@ -123,7 +167,7 @@ std::optional<Symptom> Examiner::examine_large(const Case& one) const {
   }
   const bool is_extreme = one.sort >= Sort::kInfinity;
   const bool on_plateau =
-      side.plateau && one.input >= *side.plateau && is_alike(one.got, side.limit, to);
+      side.plateau && one.value.exponent >= *side.plateau && is_alike(one.got, side.limit, to);
   if (on_plateau && one.sort == Sort::kNumber && one.held.negative == one.value.negative &&
       one.value.exceeds_in_magnitude(one.held)) {
     return Symptom{Kind::kClamp};
@@ -138,7 +182,10 @@ std::optional<Symptom> Examiner::examine_large(const Case& one) const {
 
 Symptom Examiner::unexplained(const Case& one) const {
   if (one.got.kind != Output::Kind::kCode) return {Kind::kForeign};
-  if (one.got.bits == (one.want.code ^ claim_.to.sign_bit())) return {Kind::kWrongSign};
+  const Format& to = claim_.to;
+  const std::uint64_t negated =
+      to.is_integer() ? integer_code(true, one.want.code, to) : one.want.code ^ to.sign_bit();
+  if (to.is_signed && one.got.bits == negated) return {Kind::kWrongSign};
   return {claim_.is_neighbour(one.value, one.got) ? Kind::kNear : Kind::kFar};
 }
 

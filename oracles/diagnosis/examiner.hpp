@@ -29,6 +29,7 @@ class Examiner {
                                           const Value& value, const Output& got) const;
   std::optional<Symptom> examine_tiny(const Case& one) const;
   std::optional<Symptom> examine_large(const Case& one) const;
+  Symptom examine_integer(const Case& one) const;
   Symptom examine_special(const Case& one) const;
   Symptom unexplained(const Case& one) const;
 

@@ -10,6 +10,12 @@ Severity severity_of(const Claim& claim, const Value& input, const Output& got) 
   const Format& to = claim.to;
   const Expected want = claim.expect(input);
   const bool is_code = got.kind == Output::Kind::kCode;
+  if (want.refused) return kGrossSeverity;
+  if (is_code && to.is_integer()) {
+    // With the sign bit flipped, codes ascend with their values.
+    const auto [low, high] = std::minmax({got.bits ^ to.sign_bit(), want.code ^ to.sign_bit()});
+    return std::min(high - low, kGrossSeverity);
+  }
   if (is_code && to.is_nan(want.code) && to.is_nan(got.bits)) return 0;
   if (input.kind == Value::Kind::kNan && to.is_nan(want.code)) return kNanLostSeverity;
   const std::uint64_t a = got.bits & to.magnitude_mask();

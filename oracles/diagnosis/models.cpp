@@ -27,7 +27,7 @@ std::vector<Rounding> directions_for(const Rule& rule) {
 bool is_believable(const Claim& claim, const Format& through, Rounding second) {
   const int finer = through.fraction_bits - claim.to.fraction_bits;
   return through.fraction_bits < claim.from.fraction_bits &&
-         (finer <= 0 || second == Rounding::kNearestEven ||
+         (finer <= 0 || second == Rounding::kNearestEven || claim.to.is_integer() ||
           (finer >= 4 && through.bias != kF64.bias));
 }
 
@@ -41,17 +41,24 @@ std::vector<Model> candidates(const Claim& claim) {
   const auto add_two_steps = [&](const Format& through, Rounding first, Rounding second) {
     if (is_believable(claim, through, second)) models.push_back({second, 0, through, first});
   };
+  if (to.is_integer()) {
+    for (const Format& through : {kF64, kF32, kF16, kBf16})
+      add_two_steps(through, Rounding::kNearestEven, rule.rounding);
+    return models;
+  }
   constexpr std::array kUsual{kF32, kF16, kBf16, kTf32, kE4m3fn, kE5m2};
   for (const Format& through : kUsual) {
     if (through.fraction_bits != to.fraction_bits)
       add_two_steps(through, Rounding::kNearestEven, rule.rounding);
   }
+  add_two_steps(kF64, Rounding::kNearestEven, rule.rounding);
   for (int low = 0; low < from.fraction_bits - to.fraction_bits; ++low) {
     for (int high = low + 1; high <= from.fraction_bits - to.fraction_bits; ++high) {
       models.push_back({rule.rounding, low_bits(high) - low_bits(low)});
     }
   }
-  for (int bits = std::max(to.fraction_bits, 1); bits < from.fraction_bits; ++bits) {
+  for (int bits = std::max(to.fraction_bits, 1);
+       bits < std::min(from.fraction_bits, kF64.fraction_bits); ++bits) {
     const Format precision{kF64.exponent_bits, bits, kF64.bias};
     add_two_steps(precision, Rounding::kNearestEven, rule.rounding);
     add_two_steps(precision, Rounding::kNearestAway, rule.rounding);
@@ -66,9 +73,10 @@ std::vector<Model> candidates(const Claim& claim) {
 }
 
 // A first step that is coarser than the target skips neighbours, so every normal gap speaks for or
-// against it.
+// against it. To an integer, every floating format is coarse somewhere.
 bool is_coarse(const Claim& claim, const Model& model) {
-  return model.through && model.through->fraction_bits < claim.to.fraction_bits;
+  return model.through &&
+         (claim.to.is_integer() || model.through->fraction_bits < claim.to.fraction_bits);
 }
 
 bool agrees(const Claim& claim, const Model& model, const Gap& gap) {
@@ -100,12 +108,14 @@ std::vector<const Gap*> probe_gaps(const Sample& sample) {
 
 // The models that explain any probe, in the order of the candidates.
 std::vector<Model> shortlist(const Claim& claim, const Sample& sample) {
+  if (claim.to.is_bool() || claim.rule.keep == Keep::kBits) return {};
   const std::vector<Model> all = candidates(claim);
   std::set<std::size_t> chosen;
   const auto choose = [&](std::size_t index) {
     if (chosen.size() < ModelFit::kMaxModels) chosen.insert(index);
   };
-  const bool is_garbled = std::ranges::any_of(sample.sides, &Side::garbled);
+  const bool is_garbled =
+      claim.to.is_integer() || std::ranges::any_of(sample.sides, &Side::garbled);
   for (std::size_t i = 0; is_garbled && i < all.size(); ++i) {
     if (is_coarse(claim, all[i])) choose(i);
   }
@@ -171,7 +181,10 @@ std::optional<std::size_t> best(const Evidences& here, const Evidences& overall,
 }  // namespace
 
 Expected Model::predict(const Claim& claim, std::uint64_t input) const {
-  Value value = decode(claim.from, input & ~ignored_bits);
+  const Format& from = claim.from;
+  const bool is_complement = from.is_integer() && (input & from.sign_bit()) != 0;
+  Value value = decode(from, is_complement ? integer_code(true, (0 - input) & ~ignored_bits, from)
+                                           : input & ~ignored_bits);
   if (through) {
     const bool subnormal = value.subnormal;
     value = decode(*through, expect(value, *through, {.rounding = first_rounding}).code);

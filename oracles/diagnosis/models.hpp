@@ -15,7 +15,7 @@ namespace castcheck {
 struct Model {
   Rounding rounding = Rounding::kNearestEven;
   // At most one of these comes first.
-  std::uint64_t ignored_bits = 0;  // Of the source's code.
+  std::uint64_t ignored_bits = 0;  // Of the source's magnitude.
   std::optional<Format> through;
   Rounding first_rounding = Rounding::kNearestEven;
 

@@ -1,6 +1,5 @@
 #include "oracles/diagnosis/sample.hpp"
 
-#include <bit>
 #include <ranges>
 
 namespace castcheck {
@@ -14,10 +13,11 @@ std::vector<Piece> pieces_of(const Claim& claim, const Observed& observed, std::
   const InputView& inputs = observed.inputs;
   std::vector<Piece> pieces;
   observed.each_run(inputs.count_below(first), inputs.count_through(last), [&](const Run& run) {
-    return each_piece(run, inputs, claim.from, claim.to, [&](const Piece& piece, const Value&) {
-      pieces.push_back(piece);
-      return pieces.size() < kMaxPieces;
-    });
+    return each_piece(run, inputs, claim.from, claim.to, claim.rule,
+                      [&](const Piece& piece, const Value&) {
+                        pieces.push_back(piece);
+                        return pieces.size() < kMaxPieces;
+                      });
   });
   return pieces;
 }
@@ -36,12 +36,12 @@ Gap make_gap(const Claim& claim, Zone zone, std::vector<Piece> pieces) {
   return gap;
 }
 
-Binade sample_binade(const Claim& claim, const Observed& observed, std::uint64_t first, int bits) {
+Binade sample_binade(const Claim& claim, const Observed& observed, const CodeBinade& codes) {
   const auto& [from, to, rule] = claim;
-  const Value value = decode(from, first);
+  const auto [first, bits] = codes;
+  const Value value = decode(from, codes.innermost(from));
   Binade binade{first, value.negative, value.exponent, claim.zone(value), {}};
-  const std::uint64_t last =
-      std::min(first | low_bits(bits), (first & from.sign_bit()) | from.max_finite());
+  const std::uint64_t last = std::min(codes.last(), (first & from.sign_bit()) | from.max_finite());
   const std::uint64_t within_gap = low_bits(std::min(sticky_bits(from, value, to) + 1, bits));
   const std::uint64_t begin = observed.inputs.count_below(first);
   const std::uint64_t end = observed.inputs.count_through(last);
@@ -65,9 +65,11 @@ using Binades = std::vector<const Binade*>;
 
 void find_plateau(const Claim& claim, const Observed& observed, const Binades& binades,
                   Side& side) {
-  const std::uint64_t top =
-      (binades.back()->first & claim.from.sign_bit()) | claim.from.max_finite();
-  side.limit = observed.output_at(observed.inputs.count_through(top) - 1);
+  const bool negative = binades.back()->negative;
+  const std::uint64_t top = claim.from.extreme(negative);
+  side.limit = observed.output_at(negative && claim.from.is_integer()
+                                      ? observed.inputs.count_below(top)
+                                      : observed.inputs.count_through(top) - 1);
   if (side.limit.kind > Output::Kind::kForeignNan || side.limit.kind == Output::Kind::kStrayBits)
     return;
   const auto downward = std::views::reverse(binades);
@@ -87,7 +89,7 @@ void find_plateau(const Claim& claim, const Observed& observed, const Binades& b
   if (limit.kind > Value::Kind::kNumber ||
       (limit.kind == Value::Kind::kNumber && limit.exponent >= (*edge)->exponent &&
        std::ranges::none_of((*edge)->gaps, passes_limit))) {
-    side.plateau = (*edge)->first;
+    side.plateau = (*edge)->exponent;
   }
 }
 
@@ -111,12 +113,19 @@ void describe_tiny(const Claim& claim, const Binade& binade, Side& side) {
 Side describe_side(const Claim& claim, const Observed& observed, Binades binades) {
   Side side;
   if (binades.empty()) return side;
+  std::ranges::stable_sort(binades, {}, &Binade::exponent);
   find_plateau(claim, observed, binades, side);
   for (const Binade* binade : binades) {
     if (binade->zone == Zone::kTiny) describe_tiny(claim, *binade, side);
+    if (claim.to.is_bool() && binade->exponent == -1) {
+      side.fractions_are_false =
+          std::ranges::all_of(binade->gaps.front().pieces,
+                              [](const Piece& piece) { return piece.run.output == Output{0}; });
+    }
   }
   std::erase_if(binades, [&](const Binade* binade) {
-    return binade->zone != Zone::kNormal || binade->first > side.plateau.value_or(binade->first);
+    return binade->zone != Zone::kNormal ||
+           binade->exponent > side.plateau.value_or(binade->exponent);
   });
   if (binades.empty()) return side;
 
@@ -142,18 +151,18 @@ Sample::Sample(const Claim& claim, const Observed& observed) {
   const auto add_specials = [&](std::uint64_t first, std::uint64_t last) {
     std::ranges::copy(pieces_of(claim, observed, first, last), std::back_inserter(pieces));
   };
-  for (const bool negative : {false, true}) {
-    if (negative && !from.is_signed) break;
-    const std::uint64_t sign = negative ? from.sign_bit() : 0;
-    if (from.has_zero) add_specials(sign, sign);
-    for (std::uint64_t magnitude = from.has_zero ? 1 : 0; magnitude <= from.max_finite();) {
-      const int bits = std::min(std::countr_zero(magnitude), from.fraction_bits);
-      Binade binade = sample_binade(claim, observed, sign | magnitude, bits);
+  for (const CodeBinade& codes : binades_of(from)) {
+    const std::uint64_t sign = codes.first & from.sign_bit();
+    const std::uint64_t magnitude = codes.first & from.magnitude_mask();
+    if (magnitude == 0 && from.has_zero && codes.bits == 0) {
+      add_specials(sign, sign);
+    } else if (magnitude <= from.max_finite()) {
+      Binade binade = sample_binade(claim, observed, codes);
       if (!binade.gaps.empty()) binades.push_back(std::move(binade));
-      magnitude += std::uint64_t{1} << bits;
     }
-    if (from.max_finite() < from.magnitude_mask()) {
-      add_specials(sign | (from.max_finite() + 1), sign | from.magnitude_mask());
+    if (codes.last() == (sign | from.magnitude_mask()) &&
+        from.max_finite() < from.magnitude_mask()) {
+      add_specials(sign | (from.max_finite() + 1), codes.last());
     }
   }
 

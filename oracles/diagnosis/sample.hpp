@@ -36,15 +36,17 @@ struct Side {
   bool wrong_subnormals = false;
   bool flushes = false;  // A whole gap gives zero, where rounding does not explain that.
   bool tiny_nans = false;
-  // The last finite input gives `limit`, and so do all inputs from somewhere in this binade on.
-  std::optional<std::uint64_t> plateau;
+  bool fractions_are_false = false;  // To bool, all from 1/2 to 1 give false.
+  // The last finite input gives `limit`, and so do all inputs from somewhere in the binade with
+  // this exponent on.
+  std::optional<int> plateau;
   Output limit;
 };
 
 struct Sample {
   Sample(const Claim& claim, const Observed& observed);
 
-  std::vector<Binade> binades;  // Ascending.
+  std::vector<Binade> binades;  // By code.
   std::array<Side, 2> sides;    // Positive, negative.
   std::vector<Piece> pieces;    // Those of all gaps, and of the zeros, infinities and some NaNs.
 };

@@ -31,6 +31,10 @@ Meaning meaning(Kind kind) {
     case Kind::kZeroGainsSign: return {Cause::kNegativeZero, "gives -0 where +0 is due"};
     case Kind::kZeroIsNan:
       return {Cause::kNegativeZero, "writes the code of -0, which is NaN here"};
+    case Kind::kOutOfRange:
+      return {Cause::kOverflow, "values out of range do not give the rule's result"};
+    case Kind::kFalseFraction: return {Cause::kTruncation, "values between -1 and 1 become false"};
+    case Kind::kTrueZero: return {Cause::kNegativeZero, "-0 becomes true"};
     case Kind::kUnwritten: return {Cause::kPosition, "leaves the output unwritten"};
     case Kind::kOverrun: return {Cause::kPosition, "writes outside the output array"};
     case Kind::kStrayBits: return {Cause::kUnexplained, "sets bits above the code"};
@@ -41,6 +45,25 @@ Meaning meaning(Kind kind) {
     case Kind::kFar: return {Cause::kUnexplained, "gives neither neighbour"};
     default: return {Cause::kUnexplained, "is wrong in no pattern that was found"};
   }
+}
+
+bool is_by_class(Kind kind) { return kind >= Kind::kRefused && kind <= Kind::kOtherBits; }
+
+// For a symptom that is laid to the class of its input. The text names those inputs.
+Meaning meaning_by_class(const Symptom& symptom) {
+  const bool is_bits = symptom.kind == Kind::kOtherBits;
+  switch (static_cast<InputClass>(symptom.detail)) {
+    case InputClass::kNan: return {Cause::kNanLost, "NaN"};
+    case InputClass::kInfinity: return {Cause::kInfinity, "infinity"};
+    case InputClass::kNegativeZero: return {Cause::kNegativeZero, "-0"};
+    case InputClass::kSubnormal: return {Cause::kSubnormal, "subnormals"};
+    case InputClass::kSaturation:
+      return {Cause::kOverflow, symptom.kind == Kind::kRefused ? "numbers that it should convert"
+                                                               : "numbers out of range"};
+    case InputClass::kNormal: break;
+  }
+  return {Cause::kUnexplained,
+          is_bits ? "numbers" : "numbers that the target does not hold exactly"};
 }
 
 std::string direction_text(Rounding got, Rounding due) {
@@ -69,7 +92,7 @@ std::string first_step_text(const Model& model) {
                ? fmt::format("ignores bit {} of the input when it rounds", low)
                : fmt::format("ignores bits {} to {} of the input when it rounds", low, high);
   }
-  if (model.through->exponent_bits != kF64.exponent_bits) {
+  if (model.through->exponent_bits != kF64.exponent_bits || model.through == kF64) {
     return fmt::format("rounds twice: first to {}", name_of(*model.through));
   }
   return fmt::format("rounds twice: first to {} significant bits",
@@ -81,6 +104,7 @@ std::string first_step_text(const Model& model) {
 Cause cause_of(const Symptom& symptom, const Claim& claim, const ModelFit& fit) {
   if (symptom.kind == Kind::kWrongFormat) return Cause::kWrongFormat;
   if (symptom.kind == Kind::kSubnormalModel) return Cause::kSubnormal;
+  if (is_by_class(symptom.kind)) return meaning_by_class(symptom).cause;
   if (symptom.kind > Kind::kSubnormalModel) return meaning(symptom.kind).cause;
   const Model& model = fit.model(symptom.detail);
   if (symptom.kind == Kind::kFirstStep) {
@@ -99,6 +123,11 @@ std::string describe(const Symptom& symptom, const Claim& claim, const ModelFit&
   }
   if (symptom.kind == Kind::kInfinity && static_cast<Sort>(symptom.detail) == Sort::kInfinity) {
     return "infinity gives an infinity that the rule does not";
+  }
+  if (is_by_class(symptom.kind)) {
+    const char* verb = symptom.kind == Kind::kRefused ? "refuses" : "does not refuse";
+    return fmt::format("{} {}", symptom.kind == Kind::kOtherBits ? "changes the bits of" : verb,
+                       meaning_by_class(symptom).text);
   }
   if (symptom.kind > Kind::kSubnormalModel) {
     return fmt::format(fmt::runtime(meaning(symptom.kind).text), kSorts.at(symptom.detail));

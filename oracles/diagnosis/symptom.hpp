@@ -50,6 +50,10 @@ struct Symptom {
     kInfinity,
     kOverflow,
     kEarlyOverflow,
+    // `detail` is an InputClass.
+    kRefused,
+    kNotRefused,
+    kOtherBits,
     // `detail` is unused.
     kNanBits,
     kWrongFormat,
@@ -62,6 +66,9 @@ struct Symptom {
     kZeroLosesSign,
     kZeroGainsSign,
     kZeroIsNan,
+    kOutOfRange,
+    kFalseFraction,
+    kTrueZero,
     kUnwritten,
     kOverrun,
     kStrayBits,

@@ -22,15 +22,17 @@ Tick tick_at(double value, std::string_view name = {}) {
 }  // namespace
 
 std::vector<Tick> landmarks(const Format& to) {
-  return {tick_at(std::ldexp(1.0, to.min_exponent()), "least normal"),
-          tick_at(to_double(to, to.max_finite()), "largest")};
+  const Tick largest = tick_at(to_double(to, to.max_finite()), "largest");
+  if (to.is_bool()) return {tick_at(1)};
+  return {tick_at(std::ldexp(1.0, to.min_exponent()), to.is_integer() ? "least" : "least normal"),
+          largest};
 }
 
 Axis::Axis(const Format& from, const Format& to) : from_(from), to_(to) {
   const double low = std::log2(to_double(from, least()));
   const double high = std::max(std::log2(to_double(from, largest())), low + 1);
   // A binade below the target's least value, everything rounds to zero.
-  const double inner_low = std::max<double>(low, to.min_exponent() - to.fraction_bits - 1);
+  const double inner_low = std::max<double>(low, to.last_place(to.min_exponent()) - 1);
   const double inner_high = std::min<double>(high, to.max_exponent() + 2);
   const auto needs_squeezing = [&](double binades) {
     return inner_low < inner_high && binades > 2 * kOuterShare * (high - low);

@@ -47,12 +47,14 @@ class Half {
     if (from_.has_infinity()) {
       add_outer({sign | from_.infinity(), sign | from_.infinity()}, is_negative ? "−∞" : "+∞");
     }
+    const char* zero = is_negative ? "−0" : "+0";
     if (is_negative ? from_.has_negative_zero() : from_.has_zero) {
-      segments_.push_back({{sign, sign}, oriented({0, kSlot}), is_negative ? "−0" : "+0"});
+      segments_.push_back({{sign, sign}, oriented({0, kSlot}), from_.is_integer() ? "0" : zero});
       room.left = kSlot + kGap;
     }
     numbers_ = oriented(room);
-    segments_.push_back({{sign | axis.least(), sign | axis.largest()}, numbers_, {}});
+    const std::uint64_t first = is_negative && from_.is_integer() ? 0 : axis.least();
+    segments_.push_back({{sign | first, sign | axis.largest()}, numbers_, {}});
   }
 
   Markup draw() const {
@@ -180,8 +182,9 @@ class Half {
 std::string caption(const Result& result, const Axis& axis) {
   const std::vector<Tick> normal = landmarks(result.to);
   std::string text =
-      fmt::format("Inputs in {}. The normal values of {} run from {} to {}.", name_of(result.from),
-                  name_of(result.to), normal.front().text, normal.back().text);
+      fmt::format("Inputs in {}. The {} of {} run from {} to {}.", name_of(result.from),
+                  result.to.is_integer() ? "positive values" : "normal values", name_of(result.to),
+                  normal.front().text, normal.back().text);
   if (!axis.breaks().empty()) text += " Outside the dashed lines the scale is squeezed.";
   if (result.coverage == Coverage::kDirected) text += " Shares are of the directed inputs.";
   const auto found_more_on_fewer = [&](const PassInfo& pass) {
