@@ -94,6 +94,11 @@ file(CONFIGURE OUTPUT generated/style.css.inc CONTENT "R\"css(@style@)css\"\n" @
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS reports/html/style.css)
 target_include_directories(castcheck_reports PRIVATE "${PROJECT_BINARY_DIR}/generated")
 
+# `fuzz` and `--matrix` link this into a subject's program. It needs tail calls in any kind of build.
+castcheck_library(castcheck_runner harness/runner/*.cpp)
+target_compile_options(castcheck_runner PRIVATE -O3 -fno-lto)
+set_target_properties(castcheck_runner PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/castcheck")
+
 castcheck_library(castcheck_harness harness/*.cpp harness/*/*.cpp)
 target_link_libraries(castcheck_harness
   PUBLIC castcheck_engine castcheck_reports
@@ -101,6 +106,7 @@ target_link_libraries(castcheck_harness
 
 add_executable(castcheck harness/commands/command_line.cpp harness/main.cpp)
 add_executable(castcheck::castcheck ALIAS castcheck)
+add_dependencies(castcheck castcheck_runner)
 target_link_libraries(castcheck PRIVATE castcheck_harness CLI11::CLI11)
 set_target_properties(castcheck PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
@@ -121,6 +127,7 @@ foreach(folder ${adapter_folders})
   install(DIRECTORY ${folder}/ DESTINATION ${data}/include/${folder}
           FILES_MATCHING REGEX "\\.h(pp)?$" REGEX "emulation$|tests$" EXCLUDE)
 endforeach()
+install(TARGETS castcheck_runner ARCHIVE DESTINATION lib/castcheck)
 install(DIRECTORY harness/subjects DESTINATION ${data})
 install(FILES reports/report.schema.json DESTINATION ${data})
 include(scripts/package.cmake)

@@ -33,7 +33,8 @@ constexpr std::uint64_t edge_bits(int width, Dice& dice, std::uint64_t noise) {
   const std::uint64_t bit = std::uint64_t{1} << dice.roll(width == 0 ? 1 : width);
   const int shape = dice.roll(8);
   const std::uint64_t run = (bit - 1) & (shape < 2 ? noise : ~std::uint64_t{0});
-  const std::uint64_t pattern = shape < 3 ? run : (shape < 7 ? bit : 0);
+  const std::uint64_t single = shape < 7 ? bit : 0;
+  const std::uint64_t pattern = shape < 3 ? run : single;
   return (pattern ^ (std::uint64_t{0} - dice.roll(2))) & low_bits(width);
 }
 
@@ -46,7 +47,7 @@ constexpr int loose_bits(const Format& from, const Format& to, std::uint64_t cod
 // A code a few bits from the value or midpoint below `code`, or from the next one.
 constexpr std::uint64_t near_boundary(std::uint64_t code, int loose, std::uint64_t noise) {
   Dice dice(noise);
-  return (code & ~low_bits(loose)) | edge_bits(loose, dice, noise);
+  return (code & ~low_bits(loose)) | (dice.roll(8) == 0 ? 0 : edge_bits(loose, dice, noise));
 }
 
 template <class Random>
@@ -57,9 +58,9 @@ std::uint64_t hard_input(const Format& from, const Format& to, Random& random) {
   if (kind == 0) return noise & low_bits(from.bits());
 
   // From below the target's least value to beyond its largest.
-  const int low = to.min_exponent() - to.fraction_bits - 2 + from.bias;
-  const int high = to.max_exponent() + 1 + from.bias;
   const int top = static_cast<int>(low_bits(from.exponent_bits));
+  const int low = std::clamp(to.min_exponent() - to.fraction_bits - 2 + from.bias, 0, top);
+  const int high = std::clamp(to.max_exponent() + 1 + from.bias, low, top);
   int exponent = low + dice.roll(high - low + 1);
   if (kind <= 2) exponent = top;
   if (kind == 3) exponent = static_cast<int>(edge_bits(from.exponent_bits, dice, noise));
@@ -99,6 +100,10 @@ inline std::vector<std::uint64_t> simpler_inputs(const Format& from, std::uint64
     const std::uint64_t bare = code ^ fraction;
     codes.insert(codes.end(), {code & ~bit, code & ~low_bits(place + 1), bare | bit, bare | bit | 1,
                                bare | (code & (bit - 1))});
+    // Among the target's subnormals, another exponent alone would move the midpoint.
+    const std::uint64_t near_one =
+        sign | static_cast<std::uint64_t>(one) << from.fraction_bits | bit;
+    codes.insert(codes.end(), {near_one, near_one | 1});
   }
   const auto key = [&](std::uint64_t other) { return complexity(from, other); };
   std::erase_if(codes, [&](std::uint64_t other) { return key(other) >= key(code); });

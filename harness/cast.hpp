@@ -23,6 +23,9 @@ struct Export {
   bool operator==(const Export&) const = default;
 };
 
+// With sanitizers or the fuzzer, the subject is built as a program: see harness/runner/.
+enum class Instruments : std::uint8_t { kNone, kPunWarnings, kSanitizers, kFuzzer };
+
 // All that decides how a subject is built. Casts that agree on it share an adapter.
 struct Source {
   fs::path file;                     // Absolute; may be empty.
@@ -34,6 +37,8 @@ struct Source {
   std::string compiler;                                       // Empty for the user's.
   Device device = Device::kCpu;
   std::optional<Vendor> vendor;  // The only kind of GPU that it is written for.
+
+  Instruments instruments = Instruments::kNone;
 
   bool operator==(const Source&) const = default;
 };
@@ -57,6 +62,7 @@ struct Cast {
   Format to;
   bool slow = false;
   bool quick = false;
+  std::optional<std::vector<std::string>> matrix;  // Its compilers; none stands for all.
   std::optional<double> timeout_seconds;
   std::string definition;  // A hash of what its manifest says.
   std::string from_name;   // The manifest's own names for the formats, if it has any.
@@ -74,6 +80,8 @@ struct Cast {
   // The command that checks it is these words, its rule's options, and then `--` and these flags.
   std::vector<std::string> command;
   std::vector<std::string> command_flags;
+
+  std::string manifest;  // The file, if the command line names one for it.
 
   // Throws Error if the rule or the domain does not suit the formats.
   void declare(Declaration what, std::string inputs) {

@@ -109,7 +109,7 @@ class Reader {
     const Words keys =
         joined({"name",   "file",   "headers", "expr",  "array",    "symbol", "types", "from",
                 "to",     "flags",  "sources", "link",  "compiler", "build",  "like",  "when",
-                "device", "vendor", "slow",    "quick", "timeout",  "note"},
+                "device", "vendor", "slow",    "quick", "timeout",  "matrix", "note"},
                declaration_keys());
     const Table defaults(section("defaults"), keys);
     const toml::array* casts = section("cast").as_array();
@@ -119,8 +119,9 @@ class Reader {
       throw Error("'{}' has no [[cast]]", manifest_.path.string());
     for (const toml::node& node : *casts) {
       if (naming_ == Naming::kProject && toml::node_view(node)["library"]) {
-        borrow(Table(node, joined({"library", "from", "to", "flags", "device", "quick", "timeout"},
-                                  declaration_keys())));
+        borrow(Table(
+            node, joined({"library", "from", "to", "flags", "device", "quick", "timeout", "matrix"},
+                         declaration_keys())));
       } else {
         add_casts(
             Table(node, naming_ == Naming::kProject ? joined(keys, {"library"}) : keys, &defaults));
@@ -177,6 +178,11 @@ class Reader {
     if (naming_ == Naming::kProject)
       cast.definition = digest_text(std::hash<std::string>{}(table.canonical_text()));
     cast.quick = table.flag("quick");
+    if (table.has("matrix") && !table.find("matrix")->is_boolean()) {
+      cast.matrix = table.list("matrix");
+    } else if (table.flag("matrix")) {
+      cast.matrix.emplace();
+    }
     cast.timeout_seconds = table.seconds("timeout");
     cast.line = table.where().begin.line;
   }

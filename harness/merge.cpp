@@ -115,14 +115,17 @@ void merge_examples(const Shares& shares, Result& merged) {
 }
 
 void merge_diagnoses(const Shares& shares, const Domain& domain, Result& merged) {
-  merged.diagnosis.clear();
-  if (merged.verdict == Verdict::kPass) return;
+  // What has no inputs is not shared out: the first shard has it.
+  std::erase_if(merged.diagnosis, [](const Diagnosis& one) { return one.inputs != 0; });
+  if (merged.tally.mismatches() == 0) return;
+  const std::vector<Diagnosis> unshared = std::exchange(merged.diagnosis, {});
   const Format& from = merged.from;
   std::vector<Finding> findings;
   std::map<std::uint64_t, const Diagnosis*> by_example;
   std::map<Cause, bool> in_sorted;
   for (const Result* share : shares) {
     for (const Diagnosis& one : share->diagnosis) {
+      if (one.inputs == 0) continue;
       Finding finding{one.cause, {}, one.symptoms};
       for (const CountedRange& range : one.ranges) finding.tally.extent.add(from, range);
       finding.tally.offer(one.example.mismatch, decode(from, one.example.mismatch.input),
@@ -141,6 +144,24 @@ void merge_diagnoses(const Shares& shares, const Domain& domain, Result& merged)
     one.text = finding.text();
     one.ranges =
         finding.tally.extent.ranges(from, saw_all ? InputView::of(all) : InputView::of(directed));
+  }
+  std::ranges::copy(unshared, std::back_inserter(merged.diagnosis));
+}
+
+void merge_cells(const Shares& shares, const Domain& domain, Result& merged) {
+  if (merged.matrix.empty()) return;
+  const DirectedInputs directed(merged.from, merged.to, domain);
+  for (std::size_t i = 0; i < merged.matrix.size(); ++i) {
+    Cell& cell = merged.matrix[i];
+    Extent changed;
+    cell.wrong = 0;
+    for (const Result* share : shares) {
+      if (i >= share->matrix.size()) continue;
+      cell.wrong += share->matrix[i].wrong;
+      for (const CountedRange& range : share->matrix[i].ranges) changed.add(merged.from, range);
+    }
+    cell.changed = changed.count();
+    cell.ranges = changed.ranges(merged.from, InputView::of(directed));
   }
 }
 
@@ -166,7 +187,6 @@ Result merge_by_one_rule(const Shares& shares) {
     std::ranges::copy(share->probes, std::back_inserter(merged.probes));
   }
   std::ranges::sort(merged.probes, {}, &Probe::input_class);
-  merged.verdict = merged.tally.mismatches() == 0 ? Verdict::kPass : Verdict::kFail;
 
   const Domain domain = parse_domain_or_whole(merged.domain, merged.from);
   const std::uint64_t due =
@@ -179,6 +199,8 @@ Result merge_by_one_rule(const Shares& shares) {
   }
   merge_examples(shares, merged);
   merge_diagnoses(shares, domain, merged);
+  merge_cells(shares, domain, merged);
+  merged.verdict = merged.diagnosis.empty() ? Verdict::kPass : Verdict::kFail;
   return merged;
 }
 
@@ -199,7 +221,10 @@ Result merge_cast(const Shares& shares) {
   }
   Result merged = merge_by_one_rule(std::ranges::min(candidates, {}, [](const Shares& candidate) {
     std::uint64_t mismatches = 0;
-    for (const Result* share : candidate) mismatches += share->tally.mismatches();
+    for (const Result* share : candidate) {
+      for (const PassInfo& pass : share->passes)
+        mismatches += pass.name == "matrix" ? 0 : pass.mismatches;
+    }
     return mismatches;
   }));
   merged.trace = merge_traces(shares);
@@ -212,6 +237,12 @@ Result merge_cast(const Shares& shares) {
 
 Report merge(std::vector<NamedReport> shards) {
   require_each_once(shards);
+  // Saved findings are not shared out: the first shard replays them.
+  std::vector<Result>& own = shards.front().report.results;
+  const auto replays =
+      std::ranges::find_if(own, [](const Result& one) { return one.fuzz.has_value(); });
+  const std::vector<Result> unshared(replays, own.end());
+  own.erase(replays, own.end());
   const NamedReport& first = shards.front();
   for (const NamedReport& named : shards) {
     if (named.report.castcheck != CASTCHECK_VERSION) {
@@ -231,6 +262,7 @@ Report merge(std::vector<NamedReport> shards) {
     result.seconds = 0;
     for (const Result* share : shares) result.seconds += share->seconds;
   }
+  std::ranges::copy(unshared, std::back_inserter(merged.results));
   return merged;
 }
 

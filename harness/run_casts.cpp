@@ -7,6 +7,7 @@
 
 #include "harness/build/find_gpu.hpp"
 #include "harness/engine/check_cast.hpp"
+#include "harness/matrix/matrix.hpp"
 #include "reports/progress.hpp"
 
 namespace castcheck {
@@ -72,13 +73,15 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
   if (runnable.size() > 1) fmt::print(stderr, "Building and checking {} casts\n", runnable.size());
   const auto adapters = build_adapters(runnable, search.gpu, options.jobs);
 
+  const Matrix matrix(runnable, adapters, options.jobs);
+
   Progress progress(total_weight);
   const WorkerPool cpu_pool{options.jobs, options.timeout_seconds,
                             [&](double done) { progress.update(done); }};
   // A GPU is not shared out: each worker would make a context of its own.
   const WorkerPool gpu_pool{1, options.timeout_seconds, cpu_pool.on_progress, kGpuStartupSeconds};
   std::vector<Result> results;
-  auto next_adapters = adapters.begin();
+  std::size_t next = 0;
   for (const Cast& cast : casts) {
     if (std::string obstacle = search.obstacle(cast.source); !obstacle.empty()) {
       Result& result = results.emplace_back(blank_result(cast, planned_coverage(cast, options)));
@@ -89,10 +92,10 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
     progress.start(cast.id(), weight(cast, options));
     WorkerPool pool = cast.source.device == Device::kGpu ? gpu_pool : cpu_pool;
     pool.timeout_seconds = cast.timeout_seconds.value_or(pool.timeout_seconds);
-    const std::vector<Adapter>& built = *next_adapters++;
     Result& result =
-        results.emplace_back(check_cast(cast, built, planned_coverage(cast, options), pool));
-    if (result.shard) result.shard->sources = sources_hash(built);
+        results.emplace_back(matrix.check(next, planned_coverage(cast, options), pool));
+    if (result.shard) result.shard->sources = sources_hash(adapters[next]);
+    ++next;
     result.device_name =
         search.gpu && result.device == Device::kGpu ? search.gpu->name : cpu_name();
     if (cast.is_replay) {

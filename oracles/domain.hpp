@@ -1,7 +1,9 @@
 // The source codes that a cast is declared for. The subject never sees any other.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +25,10 @@ using Domain = std::vector<CodeRange>;
 
 inline Domain whole_domain(const Format& format) { return {{0, low_bits(format.bits())}}; }
 Domain intersection(const Domain& a, const Domain& b);
+inline bool contains(std::span<const CodeRange> ranges, std::uint64_t code) {
+  return std::ranges::any_of(
+      ranges, [&](const CodeRange& range) { return range.first <= code && code <= range.last; });
+}
 
 inline constexpr std::string_view kDomainSyntax = "finite, non-negative or LOW..HIGH";
 

@@ -91,4 +91,17 @@ class Extent {
   std::uint64_t bridge_ = 0;  // The most codes that lie unmeant between two that share a range.
 };
 
+// One range for each region, however the inputs were shared out.
+inline std::vector<CountedRange> hulls(const Format& from, std::span<const CountedRange> ranges) {
+  std::vector<CountedRange> few;
+  for (const CountedRange& range : ranges) {
+    if (!few.empty() && region_of(from, few.back().last) == region_of(from, range.first)) {
+      few.back().last = range.last;
+    } else {
+      few.push_back(range);
+    }
+  }
+  return few;
+}
+
 }  // namespace castcheck

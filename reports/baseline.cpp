@@ -1,6 +1,7 @@
 #include "reports/baseline.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "reports/stored_json.hpp"
 #include "reports/text.hpp"
@@ -10,16 +11,8 @@ namespace {
 
 constexpr int kBaselineSchema = 1;
 
-// One range for each region, however the inputs were shared out.
 std::vector<std::string> extent_of(const Format& from, std::span<const CountedRange> ranges) {
-  std::vector<CountedRange> few;
-  for (const CountedRange& range : ranges) {
-    if (!few.empty() && region_of(from, few.back().last) == region_of(from, range.first)) {
-      few.back().last = range.last;
-    } else {
-      few.push_back(range);
-    }
-  }
+  const std::vector<CountedRange> few = hulls(from, ranges);
   std::vector<std::string> texts;
   texts.reserve(few.size());
   for (const CountedRange& range : few) {
@@ -38,6 +31,7 @@ Json entry_json(const Accepted& entry) {
   json["coverage"] = kCoverageNames[entry.coverage];
   if (entry.directed_version != 0) json["directed_version"] = entry.directed_version;
   if (!entry.builds_not_run.empty()) json["builds_not_run"] = entry.builds_not_run;
+  if (!entry.matrix.empty()) json["matrix"] = entry.matrix;
   json["inputs"] = entry.inputs;
   json["mismatches"] = entry.mismatches;
   json["digest"] = digest_text(entry.digest);
@@ -87,6 +81,8 @@ class Reader {
   std::string place() const { return way_.empty() ? "" : fmt::format("{:.100}: ", way_.back()); }
 
  private:
+  static std::vector<std::string> read_words(const Stored& json) { return json; }
+
   static void require_object(const Stored& json) {
     if (!json.is_object()) throw Error("{:.100} is not an object", json.dump());
   }
@@ -125,9 +121,7 @@ class Reader {
     for (const Stored& json : list_in(list)) {
       require_known(json, {"cause", "inputs", "extent"});
       causes.push_back({field(json, "cause", text_in), field(json, "inputs", count_in),
-                        field(json, "extent", [](const Stored& one) {
-                          return one.get<std::vector<std::string>>();
-                        })});
+                        field(json, "extent", read_words)});
     }
     return causes;
   }
@@ -135,9 +129,10 @@ class Reader {
   Accepted read_entry(const Stored& json) {
     require_known(
         json, {"rule", "parts", "domain", "coverage", "directed_version", "inputs", "mismatches",
-               "digest", "variation", "causes", "reason", "builds_not_run"});
+               "digest", "variation", "causes", "reason", "builds_not_run", "matrix"});
     const auto read_coverage = [](const Stored& one) {
-      return Names<Coverage, 2>{"coverage", {"exhaustive", "directed"}}.parse(text_in(one));
+      return Names<Coverage, 3>{"coverage", {"exhaustive", "directed", "sampled"}}.parse(
+          text_in(one));
     };
     return {field(json, "rule", text_in),
             optional_field(json, "parts", [](const Stored& one) { return one.get<Parts>(); }),
@@ -150,8 +145,8 @@ class Reader {
             optional_field(json, "variation", digest_in),
             optional_field(json, "causes", [&](const Stored& one) { return read_causes(one); }),
             optional_field(json, "reason", text_in),
-            optional_field(json, "builds_not_run",
-                           [](const Stored& one) { return one.get<std::vector<std::string>>(); })};
+            optional_field(json, "builds_not_run", read_words),
+            optional_field(json, "matrix", read_words)};
   }
 
   std::string_view text_;
@@ -182,8 +177,24 @@ Accepted accept(const Result& result) {
   for (const BuildInfo& build : result.builds) {
     if (!build.unavailable.empty()) entry.builds_not_run.push_back(build.name);
   }
+  // Not the versions, which differ from machine to machine.
+  std::set<std::string> kinds;
+  for (const Cell& cell : result.matrix) {
+    const std::string family = cell.compiler.substr(0, cell.compiler.find(' '));
+    if (cell.unavailable.empty())
+      kinds.insert(cell.variant.starts_with("sanitizers") ? family + " sanitizers" : family);
+  }
+  entry.matrix.assign(kinds.begin(), kinds.end());
+  // A saved finding that is fixed changes nothing.
+  if (result.fuzz) entry.inputs = entry.mismatches;
   std::ranges::sort(entry.causes, {}, &AcceptedCause::cause);
   return entry;
+}
+
+CodeRange parse_extent(const std::string& text, const Format& from) {
+  const std::vector<std::string> ends = split(text.substr(0, text.find(' ')), '.');
+  if (ends.empty()) throw Error("the baseline has a bad extent: '{:.100}'", text);
+  return {parse_pattern(ends.front(), from), parse_pattern(ends.back(), from)};
 }
 
 std::string to_json(const Baseline& baseline) {

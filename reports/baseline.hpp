@@ -29,6 +29,9 @@ struct Accepted {
   std::string reason;
 
   std::vector<std::string> builds_not_run;
+  std::vector<std::string> matrix;  // The kinds of build in it that ran, such as "gcc sanitizers".
+
+  bool deviates() const { return mismatches != 0 || !causes.empty(); }
 };
 
 // By id.
@@ -36,6 +39,9 @@ using Baseline = std::map<std::string, Accepted>;
 
 // The cast must have run to the end.
 Accepted accept(const Result& result);
+
+// One item of an accepted cause's extent. Throws Error if it is bad.
+CodeRange parse_extent(const std::string& text, const Format& from);
 
 std::string to_json(const Baseline& baseline);
 // Throws Error with the file, the line and the cause.

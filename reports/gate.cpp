@@ -64,10 +64,21 @@ Judgement judge_coverage(const Accepted& now, const Accepted& before) {
   const char* change = now.coverage == before.coverage
                            ? "The directed inputs are of another version"
                            : "It ran on all inputs, and the baseline has the directed ones";
-  if (now.mismatches == 0 && before.mismatches == 0)
-    return {Status::kConforms, fmt::format("{}.", change)};
+  if (!now.deviates() && !before.deviates()) return {Status::kConforms, fmt::format("{}.", change)};
   return {Status::kChanged, fmt::format("{}, so the two cannot be compared: {} now, {} before.",
                                         change, mismatch_text(now), mismatch_text(before))};
+}
+
+std::string lost_build(const Result& result, const Accepted& now, const Accepted& before) {
+  for (const BuildInfo& build : result.builds) {
+    if (!build.unavailable.empty() && std::ranges::count(before.builds_not_run, build.name) == 0)
+      return fmt::format("Its {} build no longer runs: {}", build.name, build.unavailable);
+  }
+  for (const std::string& kind : before.matrix) {
+    if (std::ranges::count(now.matrix, kind) == 0)
+      return fmt::format("Its matrix no longer runs with {}.", kind);
+  }
+  return {};
 }
 
 Judgement judge(const Result& result, const Accepted& now, const Accepted& before) {
@@ -80,27 +91,23 @@ Judgement judge(const Result& result, const Accepted& now, const Accepted& befor
                 : fmt::format("It is declared to follow {}, and the baseline has {}.",
                               rule_text(now), rule_text(before))};
   }
-  for (const BuildInfo& build : result.builds) {
-    if (build.unavailable.empty() || std::ranges::count(before.builds_not_run, build.name) != 0)
-      continue;
-    return {Status::kLessCoverage,
-            fmt::format("Its {} build no longer runs: {}", build.name, build.unavailable)};
-  }
+  if (const std::string lost = lost_build(result, now, before); !lost.empty())
+    return {Status::kLessCoverage, lost};
   const bool both_directed = now.directed_version != 0 && before.directed_version != 0;
   if (now.domain != before.domain || now.coverage != before.coverage ||
       (both_directed && now.directed_version != before.directed_version)) {
     return judge_coverage(now, before);
   }
   if (behaviour(now) == behaviour(before)) {
-    if (now.mismatches == 0) return {Status::kConforms, ""};
+    if (!now.deviates()) return {Status::kConforms, ""};
     return {Status::kAccepted, fmt::format("{}{}{}", mismatch_text(now),
                                            before.reason.empty() ? "" : ": ", before.reason)};
   }
-  if (before.mismatches == 0 && now.mismatches != 0) {
+  if (!before.deviates() && now.deviates()) {
     return {Status::kNewDeviation, fmt::format("{}It has {}, and the baseline none.",
                                                fit_text(result), mismatch_text(now))};
   }
-  if (now.mismatches == 0 && before.mismatches != 0) {
+  if (!now.deviates() && before.deviates()) {
     return {Status::kFixed,
             fmt::format("It conforms, and the baseline has {}.", mismatch_text(before))};
   }
@@ -122,14 +129,14 @@ Judgement judge(const Result& result, const Baseline& baseline) {
   if (result.verdict == Verdict::kSkipped)
     return {Status::kSkipped, fmt::format("It was not checked: {}", result.message)};
   if (result.was_cut_short()) return {Status::kCrashed, result.diagnosis.front().text};
-  if (result.coverage > Coverage::kDirected) {
+  if (result.coverage > Coverage::kDirected && !result.fuzz) {
     return {Status::kLessCoverage,
             fmt::format("Only a part of it was checked ({}).", coverage_text(result))};
   }
   const Accepted now = accept(result);
   if (const auto before = baseline.find(result.id); before != baseline.end())
     return judge(result, now, before->second);
-  if (now.mismatches == 0)
+  if (!now.deviates())
     return {Status::kConforms, baseline.empty() ? "" : "It is not in the baseline yet."};
   return {Status::kNewDeviation, fmt::format("{}It has {}.", fit_text(result), mismatch_text(now))};
 }

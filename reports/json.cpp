@@ -1,6 +1,6 @@
 #include "reports/json.hpp"
 
-#include "reports/json_parts.hpp"
+#include "reports/call_json.hpp"
 #include "reports/regression.hpp"
 #include "reports/text.hpp"
 
@@ -48,19 +48,51 @@ Json example_json(const Result& result, const Example& example) {
   return json;
 }
 
-Json diagnosis_json(const Result& result, const Diagnosis& diagnosis) {
-  const auto range_json = [&](const CountedRange& range) {
-    return Json{{"first", code_text(result.from, range.first)},
-                {"last", code_text(result.from, range.last)},
+Json ranges_json(const Format& from, std::span<const CountedRange> ranges) {
+  return array_of(ranges, [&](const CountedRange& range) {
+    return Json{{"first", code_text(from, range.first)},
+                {"last", code_text(from, range.last)},
                 {"inputs", range.inputs},
                 {"mismatches", range.count}};
-  };
+  });
+}
+
+Json cell_json(const Format& from, const Cell& cell) {
+  Json json{{"compiler", cell.compiler},
+            {"variant", cell.variant},
+            {"changed", cell.changed},
+            {"wrong", cell.wrong}};
+  if (cell.changed != 0) json["ranges"] = ranges_json(from, cell.ranges);
+  if (cell.undefined != 0) json["undefined"] = cell.undefined;
+  add_text(json, "unavailable", cell.unavailable);
+  return json;
+}
+
+Json fuzz_json(const FuzzInfo& fuzz) {
+  return {{"seed", fuzz.seed},
+          {"conversions", fuzz.conversions},
+          {"guided_runs", fuzz.guided_runs},
+          {"corpus", fuzz.corpus},
+          {"replayed", fuzz.replayed},
+          {"search_seconds", std::round(fuzz.search_seconds * 1000) / 1000},
+          {"accepted", fuzz.accepted}};
+}
+
+Json diagnosis_json(const Result& result, const Diagnosis& diagnosis) {
   Json json{{"cause", kCauseNames[diagnosis.cause]},
             {"inputs", diagnosis.inputs},
-            {"text", diagnosis.text},
-            {"ranges", array_of(diagnosis.ranges, range_json)},
-            {"example", example_json(result, diagnosis.example)},
-            {"replay", diagnosis.replay}};
+            {"text", diagnosis.text}};
+  if (diagnosis.inputs != 0) {
+    json["ranges"] = ranges_json(result.from, diagnosis.ranges);
+    json["example"] = example_json(result, diagnosis.example);
+  }
+  if (!diagnosis.sites.empty()) {
+    json["sites"] = array_of(diagnosis.sites, [](const Site& site) {
+      return Json{{"location", site.location}, {"text", site.text}};
+    });
+  }
+  if (diagnosis.call) json["call"] = call_json(result.from, *diagnosis.call);
+  json["replay"] = diagnosis.replay;
   if (!result.shard) return json;
   json["severity"] = fmt::format("{:#x}", diagnosis.severity);
   json["symptoms"] = array_of(diagnosis.symptoms, [](const auto& symptom) {
@@ -156,6 +188,10 @@ Json result_json(const Result& result) {
                 {"inputs", pass.inputs},
                 {"new_mismatches", pass.mismatches}};
   });
+  if (!result.matrix.empty())
+    json["matrix"] =
+        array_of(result.matrix, [&](const Cell& cell) { return cell_json(result.from, cell); });
+  if (result.fuzz) json["fuzz"] = fuzz_json(*result.fuzz);
   if (result.trace) {
     json["trace"] =
         array_of(*result.trace, [&](const Ramp& one) { return ramp_json(result, one); });

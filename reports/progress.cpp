@@ -46,7 +46,7 @@ void Progress::update(double fraction_of_task) {
     left = fmt::format("{}:{:02} left", seconds / 60, seconds % 60);
   }
   const std::string bar(static_cast<std::size_t>(fraction * kBarWidth), '#');
-  fmt::print(stderr, "{}[{:<{}}] {:3.0f}%  {}  {:.36}{}", is_terminal_ ? kEraseLine : "", bar,
+  fmt::print(stderr, "{}[{:<{}}] {:3.0f}%  {}  {:.38}{}", is_terminal_ ? kEraseLine : "", bar,
              kBarWidth, 100 * fraction, left, label_, is_terminal_ ? "" : "\n");
 }
 

@@ -15,6 +15,7 @@ class Progress {
   ~Progress();
 
   void start(std::string label, double weight);
+  void relabel(std::string label) { label_ = std::move(label); }
   void update(double fraction_of_task);
 
  private:

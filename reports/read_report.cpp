@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "oracles/numbers.hpp"
-#include "reports/stored_json.hpp"
+#include "reports/call_json.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {
@@ -95,24 +95,57 @@ Example read_example(const Stored& json, const Result& result) {
   return example;
 }
 
+std::vector<CountedRange> read_ranges(const Stored& owner, const Format& from) {
+  return each_in(owner.value("ranges", Stored::array()), [&](const Stored& range) {
+    return CountedRange{parse_pattern(text_in(range.at("first")), from),
+                        parse_pattern(text_in(range.at("last")), from),
+                        count_in(range.at("mismatches")), count_in(range.at("inputs"))};
+  });
+}
+
+Cell read_cell(const Stored& json, const Format& from) {
+  return {json.at("compiler"),
+          json.at("variant"),
+          json.value("unavailable", ""),
+          count_in(json.at("changed")),
+          count_in(json.at("wrong")),
+          read_ranges(json, from),
+          count_in(json.value("undefined", Stored(0U)))};
+}
+
+FuzzInfo read_fuzz(const Stored& json) {
+  return {count_in(json.at("seed")),
+          count_in(json.at("conversions")),
+          count_in(json.at("guided_runs")),
+          count_in(json.at("corpus")),
+          count_in(json.at("replayed")),
+          json.at("search_seconds"),
+          each_in(json.at("accepted"), text_in)};
+}
+
 // The first release gave a cause no ranges and no example of its own.
 Diagnosis read_diagnosis(const Stored& json, const Result& result) {
-  const auto read_range = [&](const Stored& range) {
-    return CountedRange{parse_pattern(text_in(range.at("first")), result.from),
-                        parse_pattern(text_in(range.at("last")), result.from),
-                        count_in(range.at("mismatches")), count_in(range.at("inputs"))};
+  Example example;
+  if (json.at("inputs") != 0)
+    example =
+        json.contains("example") ? read_example(json["example"], result) : result.examples.at(0);
+  const auto read_site = [](const Stored& site) {
+    return Site{site.at("location"), site.at("text")};
   };
   const auto read_symptom = [](const Stored& symptom) {
     return std::pair(text_in(symptom.at("text")), count_in(symptom.at("inputs")));
   };
-  return {kCauseNames.parse(text_in(json.at("cause"))),
-          count_in(json.at("inputs")),
-          json.at("text"),
-          each_in(json.value("ranges", Stored::array()), read_range),
-          json.contains("example") ? read_example(json["example"], result) : result.examples.at(0),
-          json.value("replay", ""),
-          each_in(json.value("symptoms", Stored::array()), read_symptom),
-          hex_in(json.value("severity", "0x0"))};
+  return {
+      kCauseNames.parse(text_in(json.at("cause"))),
+      count_in(json.at("inputs")),
+      json.at("text"),
+      read_ranges(json, result.from),
+      example,
+      json.value("replay", ""),
+      each_in(json.value("symptoms", Stored::array()), read_symptom),
+      hex_in(json.value("severity", "0x0")),
+      each_in(json.value("sites", Stored::array()), read_site),
+      json.contains("call") ? std::optional(read_call(json["call"], result.from)) : std::nullopt};
 }
 
 Tally read_tally(const Stored& json, const Format& to) {
@@ -143,8 +176,8 @@ void require_consistent(const Result& result, const Stored& json) {
     throw Error("its classes do not add up to its counts");
   }
   const bool fails = result.verdict == Verdict::kFail;
-  if (fails != (mismatches != 0) ||
-      (fails && (result.examples.empty() || result.diagnosis.empty()))) {
+  if (fails == result.diagnosis.empty() || (mismatches == 0) != result.examples.empty() ||
+      (mismatches != 0 && !fails)) {
     throw Error("its verdict does not agree with its mismatches");
   }
   if (result.was_checked() && result.passes.empty()) throw Error("it has a verdict, but no pass");
@@ -208,6 +241,9 @@ Result read_result(const Stored& json) {
       each_in(json.at("examples"), [&](const Stored& one) { return read_example(one, result); });
   result.diagnosis =
       each_in(json.at("diagnosis"), [&](const Stored& one) { return read_diagnosis(one, result); });
+  result.matrix = each_in(json.value("matrix", Stored::array()),
+                          [&](const Stored& one) { return read_cell(one, result.from); });
+  if (json.contains("fuzz")) result.fuzz = read_fuzz(json["fuzz"]);
   result.fits = each_in(json.value("fits", Stored::array()), text_in);
   const Stored probes = json.value("probes", Stored::object());
   for (const auto& [name, probe] : probes.items()) {

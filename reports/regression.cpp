@@ -10,6 +10,7 @@ namespace {
 
 // So that the test has at most six lines, however many causes there are.
 constexpr std::size_t kBodyLines = 4;
+constexpr std::size_t kLongestListed = 300;
 
 // "c10/f32-bf16" gives "C10F32Bf16": GoogleTest's names should have no underscores.
 std::string camel_case(std::string_view id) {
@@ -36,12 +37,23 @@ class TestWriter {
         got_(unused_name("got")) {}
 
   std::string text() const {
-    const bool stands_alone = std::ranges::all_of(
-        result_.diagnosis, [&](const Diagnosis& one) { return shows_alone(one); });
+    const Diagnosis& first = result_.diagnosis.front();
+    const bool is_one_call = result_.diagnosis.size() == 1 && result_.is_array && first.call &&
+                             first.call->inputs.size() <= kLongestListed &&
+                             first.example.mismatch.got.kind != Output::Kind::kUnwritten;
+    const bool stands_alone =
+        is_one_call || std::ranges::all_of(result_.diagnosis,
+                                           [&](const Diagnosis& one) { return shows_alone(one); });
+    const bool needs_sanitizers = std::ranges::any_of(result_.diagnosis, [](const Diagnosis& one) {
+      return one.example.mismatch.got.kind == Output::Kind::kOverrun
+                 ? one.call.has_value()
+                 : one.cause != Cause::kCrash && !one.sites.empty();
+    });
     return fmt::format(
-        "TEST(Castcheck, {}) {{  // A regression test to paste. It needs {}{}.\n  {}\n}}\n",
+        "TEST(Castcheck, {}) {{  // A regression test to paste. It needs {}{}{}.\n  {}\n}}\n",
         camel_case(result_.id), stands_alone ? "<bit>" : "<castcheck/gtest.hpp>",
         result_.code.empty() ? ", and your lambda as `subject`" : "",
+        needs_sanitizers ? ", and -fsanitize=address,undefined -fno-sanitize-recover=all" : "",
         fmt::join(stands_alone ? example_lines() : std::vector{whole_check()}, "\n  "));
   }
 
@@ -95,6 +107,29 @@ class TestWriter {
                        name_of(result_.from), name_of(result_.to), options);
   }
 
+  // Steps that make the call, with `x` at `index`. The arrays end where the call does.
+  std::string exact_call(const std::string& function, const Call& call, std::size_t index) const {
+    const auto [input_offset, output_offset, singly] = call.manner;
+    std::vector<std::string> inputs(input_offset, "0");
+    for (const std::uint64_t input : call.inputs)
+      inputs.push_back(input == 0 ? "0" : argument(input));
+    inputs.at(input_offset + std::min(index, call.inputs.size() - 1)) = "x";
+    return fmt::format(
+        "alignas(512) {} in[] = {{{}}}; alignas(512) {} out[{}]; {}(in + {}, out + {}, {}); ",
+        element_type(result_.from), fmt::join(inputs, ", "), element_type(result_.to),
+        output_offset + call.inputs.size(), function, input_offset, output_offset,
+        call.inputs.size());
+  }
+
+  std::string argument(std::uint64_t code) const {
+    const Format& from = result_.from;
+    const std::string word = literal(from, from.word(code));
+    if (from.is_integer()) return fmt::format("{}({})", element_type(from), word);
+    return from == kF32 || from == kF64
+               ? fmt::format("std::bit_cast<{}>({})", element_type(from), word)
+               : word;
+  }
+
   // Whether the result is an integer's value in some other type. A long double holds them all.
   bool is_by_value() const { return result_.to.is_integer() && returned_ != result_.to; }
 
@@ -112,6 +147,11 @@ class TestWriter {
           "std::vector in({0}, x); std::vector<{1}> out({0}); {2}(in.data(), out.data(), {0}); ",
           length, element_type(result_.to), call);
       value = fmt::format("out[{}]", length / 2);
+      if (const Diagnosis& first = result_.diagnosis.front(); first.call) {
+        const std::size_t index = first.example.mismatch.place.index;
+        steps = exact_call(call, *first.call, index);
+        value = fmt::format("out[{}]", first.call->manner.output_offset + index);
+      }
     } else if (value.find(',') != std::string::npos) {
       value = fmt::format("({})", value);
     }
@@ -155,13 +195,7 @@ class TestWriter {
   }
 
   std::string expect_right(const Example& example) const {
-    const Format& from = result_.from;
-    std::string input = literal(from, from.word(example.mismatch.input));
-    if (from == kF32 || from == kF64) {
-      input = fmt::format("std::bit_cast<{}>({})", element_type(from), input);
-    }
-    if (from.is_integer()) input = fmt::format("{}({})", element_type(from), input);
-    const std::string got = fmt::format("{}({})", got_, input);
+    const std::string got = fmt::format("{}({})", got_, argument(example.mismatch.input));
     const Expected& want = example.want;
     if (want.refused) return fmt::format("EXPECT_ANY_THROW({})", got);
     if (accepts_any_code(want) && example.mismatch.got.kind == Output::Kind::kRefused) {
@@ -191,7 +225,7 @@ class TestWriter {
           "EXPECT_EXIT({{ alarm(10); {}; _exit(HasFailure() ? 1 : 42); }}, "
           "testing::ExitedWithCode(42), \"\")",
           text);
-    } else if (result_.coverage == Coverage::kSampled) {
+    } else if (result_.coverage == Coverage::kSampled && !result_.fuzz) {
       return text + ';';  // One input is too few to show a cause.
     }
     return fmt::format("{} << \"{}{}\";", text, kCauseNames[diagnosis.cause],
@@ -224,10 +258,11 @@ class TestWriter {
 }  // namespace
 
 std::string regression_test(const Result& result) {
-  if (result.diagnosis.empty() || result.device != Device::kCpu || result.layout.bytes == 0) {
+  if (result.examples.empty() || result.device != Device::kCpu || result.layout.bytes == 0)
     return {};
-  }
-  return TestWriter(result).text();
+  Result shown = result;
+  std::erase_if(shown.diagnosis, [](const Diagnosis& one) { return one.inputs == 0; });
+  return TestWriter(shown).text();
 }
 
 }  // namespace castcheck

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "oracles/call.hpp"
 #include "oracles/diagnosis/finding.hpp"
 #include "oracles/domain.hpp"
 #include "oracles/extent.hpp"
@@ -51,7 +52,13 @@ struct Example {
   std::size_t pass = 0;  // An index into Result::passes.
 };
 
-// The mismatches that have one cause.
+// A place in the subject's sources, and what is wrong there.
+struct Site {
+  std::string location;  // FILE:LINE:COLUMN; it may be empty.
+  std::string text;
+};
+
+// The mismatches that have one cause. Undefined behaviour may have none, and then has no example.
 struct Diagnosis {
   Cause cause = Cause::kUnexplained;
   std::uint64_t inputs = 0;
@@ -62,6 +69,29 @@ struct Diagnosis {
   // A shard's report keeps these for the merge.
   Symptoms symptoms;
   Severity severity = 0;
+  std::vector<Site> sites;
+  std::optional<Call> call;  // Where fuzzing found that the example needs one.
+};
+
+// How the results of one trial of the matrix differ from those of the first build.
+struct Cell {
+  std::string compiler;
+  std::string variant;
+  std::string unavailable;  // Why it did not run.
+  std::uint64_t changed = 0;
+  std::uint64_t wrong = 0;  // Of those.
+  std::vector<CountedRange> ranges;
+  std::uint64_t undefined = 0;  // Sites.
+};
+
+struct FuzzInfo {
+  std::uint64_t seed = 0;
+  std::uint64_t conversions = 0;  // In all builds, repeats included.
+  std::uint64_t guided_runs = 0;
+  std::uint64_t corpus = 0;    // Files.
+  std::uint64_t replayed = 0;  // Findings.
+  double search_seconds = 0;
+  std::vector<std::string> accepted;  // The causes that the baseline has.
 };
 
 // What the subject did with one typical input of a class.
@@ -118,6 +148,8 @@ struct Result {
   std::vector<Example> examples;
   std::optional<std::vector<Ramp>> trace;  // In stored words.
   std::optional<ShardInfo> shard;
+  std::vector<Cell> matrix;
+  std::optional<FuzzInfo> fuzz;
   double seconds = 0;
 
   bool was_checked() const { return verdict <= Verdict::kFail; }

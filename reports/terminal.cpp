@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "reports/matrix_text.hpp"
 #include "reports/regression.hpp"
 #include "reports/table.hpp"
 #include "reports/text.hpp"
@@ -15,7 +16,7 @@ constexpr std::size_t kDeviationLines = 10;
 constexpr std::size_t kReasonLines = 3;
 
 std::string diagnosis_text(const Result& result, const Diagnosis& diagnosis) {
-  Rows rows = example_rows(result, diagnosis.example);
+  Rows rows = evidence_rows(result, diagnosis);
   if (diagnosis.inputs > 1) {
     const bool is_solid = std::ranges::all_of(
         diagnosis.ranges, [](const CountedRange& range) { return range.count == range.inputs; });
@@ -23,9 +24,8 @@ std::string diagnosis_text(const Result& result, const Diagnosis& diagnosis) {
                 {is_solid ? "all of" : "within", show_ranges(result.from, diagnosis.ranges)});
   }
   if (!diagnosis.replay.empty()) rows.push_back({"replay", diagnosis.replay});
-  return fmt::format("  {}, {} input{}: {}\n{}\n", kCauseNames[diagnosis.cause],
-                     count_text(diagnosis.inputs), diagnosis.inputs == 1 ? "" : "s", diagnosis.text,
-                     table("<<", rows, 4));
+  return fmt::format("  {}, {}: {}\n{}\n", kCauseNames[diagnosis.cause], size_text(diagnosis),
+                     diagnosis.text, table("<<", rows, 4));
 }
 
 // P3109's notice rules out claims of conformance.
@@ -47,15 +47,31 @@ std::string replay_text(const Result& result) {
                      table("<<", example_rows(result, result.examples.front())));
 }
 
+std::string all_causes_text(const Result& result) {
+  std::string text;
+  for (const Diagnosis& diagnosis : result.diagnosis) text += diagnosis_text(result, diagnosis);
+  return text;
+}
+
 std::string verdict_text(const Result& result) {
-  if (result.coverage == Coverage::kSampled && !result.was_cut_short()) return replay_text(result);
+  if (result.verdict == Verdict::kPass && result.fuzz) {
+    return fmt::format("PASS {}: nothing {}found in {} conversion{} ({})\n", result.id,
+                       result.fuzz->accepted.empty() ? "" : "new ",
+                       count_text(result.fuzz->conversions),
+                       result.fuzz->conversions == 1 ? "" : "s", coverage_text(result));
+  }
+  if (result.coverage == Coverage::kSampled && !result.was_cut_short() && !result.fuzz &&
+      result.matrix.empty())
+    return replay_text(result);
   if (result.verdict == Verdict::kPass) {
     return fmt::format("PASS {}: all {} inputs {} ({})\n", result.id,
                        count_text(result.tally.inputs()), agreement(result), coverage_text(result));
   }
-  std::string text = fmt::format("FAIL {}: {}\n\n", result.id, failure_text(result));
-  for (const Diagnosis& diagnosis : result.diagnosis) text += diagnosis_text(result, diagnosis);
-  return text;
+  return fmt::format("FAIL {}: {}\n\n{}", result.id, failure_text(result), all_causes_text(result));
+}
+
+std::string details_text(const Result& result) {
+  return matrix_text(result) + table("<<", fact_rows(result)) + regression_test(result);
 }
 
 // Each with its version.
@@ -133,13 +149,11 @@ std::string shortfalls(const Report& report) {
 
 std::string describe_result(const Result& result) {
   if (!result.was_checked()) return printable(fmt::format("{}: {}", result.id, result.message));
-  return printable(verdict_text(result) + table("<<", fact_rows(result)) + regression_test(result));
+  return printable(verdict_text(result) + details_text(result));
 }
 
 std::string describe_causes(const Result& result) {
-  std::string text;
-  for (const Diagnosis& diagnosis : result.diagnosis) text += diagnosis_text(result, diagnosis);
-  return printable(text + table("<<", fact_rows(result)) + regression_test(result));
+  return printable(all_causes_text(result) + details_text(result));
 }
 
 std::string describe_sweep(const Report& report) {

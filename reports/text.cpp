@@ -177,6 +177,20 @@ std::string choice_text(const Format& to, std::size_t freedom, const Choice& cho
       choice.signalling == 0 ? "" : fmt::format("; {} signalling", count_text(choice.signalling)));
 }
 
+Rows fuzz_rows(const FuzzInfo& fuzz) {
+  Rows rows;
+  if (fuzz.guided_runs != 0) {
+    rows.push_back(
+        {"search", fmt::format("{:.1f} s with --seed {}; {} guided runs; {} files in the corpus",
+                               fuzz.search_seconds, fuzz.seed, count_text(fuzz.guided_runs),
+                               count_text(fuzz.corpus))});
+  }
+  if (!fuzz.accepted.empty())
+    rows.push_back(
+        {"accepted", fmt::format("{}, as the baseline says", fmt::join(fuzz.accepted, ", "))});
+  return rows;
+}
+
 }  // namespace
 
 std::string output_text(const Format& to, const Output& output) {
@@ -353,6 +367,10 @@ std::string coverage_text(const Result& result) {
 
 std::string failure_text(const Result& result) {
   if (result.was_cut_short()) return "the subject did not return";
+  if (result.tally.mismatches() == 0)
+    return fmt::format("it has undefined behaviour, though no result is wrong ({})",
+                       coverage_text(result));
+  if (result.fuzz) return fmt::format("found {} ({})", causes_text(result), coverage_text(result));
   return fmt::format("{} of {} inputs differ ({})", count_text(result.tally.mismatches()),
                      count_text(result.tally.inputs()), coverage_text(result));
 }
@@ -376,15 +394,31 @@ Rows example_rows(const Result& result, const Example& example) {
   const PassInfo& pass = result.passes[example.pass];
   std::string where;
   if (place.length != 0) where = fmt::format(" at index {} of {}", place.index, place.length);
-  if (example.pass != 0) where += fmt::format(" in the {} build", pass.build);
+  if (result.fuzz ? pass.build != result.builds.at(0).name : example.pass != 0)
+    where += fmt::format(" in the {} build", pass.build);
   return {{"input", fmt::format("{} gives {}{}", show_code(result.from, input),
                                 show_output(result.to, got), where)},
           {"want", fmt::format("{}: {}", show_expected(result.to, example.want),
                                reason_text(result.from, input, result.to, result.rule.rule))}};
 }
 
+Rows evidence_rows(const Result& result, const Diagnosis& diagnosis) {
+  Rows rows = diagnosis.inputs == 0 ? Rows{} : example_rows(result, diagnosis.example);
+  for (const auto& [location, text] : diagnosis.sites)
+    rows.push_back({"at", fmt::format("{}{}{}", location,
+                                      location.empty() || text.empty() ? "" : ": ", text)});
+  return rows;
+}
+
+std::string size_text(const Diagnosis& diagnosis) {
+  const std::uint64_t count = diagnosis.inputs == 0 ? diagnosis.sites.size() : diagnosis.inputs;
+  return fmt::format("{} {}{}", count_text(count), diagnosis.inputs == 0 ? "place" : "input",
+                     count == 1 ? "" : "s");
+}
+
 Rows fact_rows(const Result& result) {
   Rows rows;
+  if (result.fuzz) rows = fuzz_rows(*result.fuzz);
   if (!result.fits.empty())
     rows.push_back({"fits", "every result is right by " + shell_text(result.fits)});
   if (result.tally.mismatches() > 1) rows.push_back({"classes", classes_text(result.tally)});

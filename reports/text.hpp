@@ -70,6 +70,10 @@ bool is_worse(const Result& a, const Result& b);
 
 // Each row is a label and its text.
 Rows example_rows(const Result& result, const Example& example);
+// Its example, if it has one, and its sites.
+Rows evidence_rows(const Result& result, const Diagnosis& diagnosis);
+// "2 inputs", or "1 place".
+std::string size_text(const Diagnosis& diagnosis);
 // The rule, the choices that the subject made, the builds and the like.
 Rows fact_rows(const Result& result);
 

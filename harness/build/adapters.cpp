@@ -41,7 +41,10 @@ class Builder {
     std::vector<Group> groups;
     for (std::size_t i = 0; i < casts_.size(); ++i) {
       auto group = std::ranges::find_if(groups, [&](const Group& one) {
-        return first(one).source == casts_[i]->source && plans(first(one)) == plans(*casts_[i]);
+        // A warning does not say which cast of an adapter it is about.
+        return first(one).source == casts_[i]->source &&
+               casts_[i]->source.instruments != Instruments::kPunWarnings &&
+               plans(first(one)) == plans(*casts_[i]);
       });
       if (group == groups.end()) group = groups.emplace(groups.end());
       group->members.push_back(i);

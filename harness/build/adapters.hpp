@@ -11,12 +11,17 @@
 
 namespace castcheck {
 
+// The floating-point environment in which a subject is called.
+enum class FloatMode : std::uint8_t { kDefault, kFlush, kUp, kDown, kTowardZero };
+
 // One cast in one configuration.
 struct Adapter {
   BuildInfo info;
   Built built;
   std::string symbol;
   const castcheck_entry* linked = nullptr;  // In place of those two: a subject in this program.
+
+  FloatMode mode = FloatMode::kDefault;
 
   bool exists() const { return linked != nullptr || built.library; }
 };

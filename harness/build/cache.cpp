@@ -127,6 +127,7 @@ class Entry {
         if (hash != hash_text(read_file(path))) return std::nullopt;
       }
       Built built = open(record.at("compiler_version"), record.at("error"));
+      built.puns = record.at("puns");
       for (const auto& [path, text] : record.at("stamps").items()) {
         if (!is_own(path)) built.paths.push_back(path);
       }
@@ -144,6 +145,7 @@ class Entry {
         compile(banner.find("Free Software Foundation") != std::string::npos);
 
     Built built = open(version_line(banner), succeeded ? "" : first_error(log));
+    built.puns = pun_locations(log);
     std::set<std::string> paths = deciding_paths(log);
     paths.merge(named_files(recipe_));
     std::erase_if(paths, [&](const std::string& path) { return is_own(path); });
@@ -210,6 +212,7 @@ class Entry {
     Json::to_cbor({{"key", key_},
                    {"compiler_version", built.compiler_version},
                    {"error", built.error},
+                   {"puns", built.puns},
                    {"stamps", stamps},
                    {"hashes", hashes}},
                   bytes);

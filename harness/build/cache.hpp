@@ -26,6 +26,8 @@ struct Built {
   std::string error;               // The compiler's first.
   std::vector<std::string> paths;  // All that decided the build, as far as that is known.
 
+  std::vector<std::string> puns;  // Where the compiler warns of one, as FILE:LINE:COLUMN.
+
   // Of the content of the files among those, so the same on any machine with the same sources and
   // toolchain.
   std::string sources_hash() const;

@@ -187,4 +187,13 @@ std::string first_error(const std::string& log) {
   return lines.empty() ? "the compiler failed without a message" : lines.back().substr(0, 1000);
 }
 
+std::vector<std::string> pun_locations(const std::string& log) {
+  std::vector<std::string> locations;
+  for (const std::string& line : split(log, '\n')) {
+    if (line.ends_with("[-Wstrict-aliasing]") || line.ends_with("[-Wundefined-reinterpret-cast]"))
+      locations.push_back(line.substr(0, line.find(": warning: ")));
+  }
+  return locations;
+}
+
 }  // namespace castcheck

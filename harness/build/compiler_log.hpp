@@ -3,6 +3,7 @@
 
 #include <set>
 #include <string>
+#include <vector>
 
 namespace castcheck {
 
@@ -11,5 +12,8 @@ namespace castcheck {
 std::set<std::string> deciding_paths(const std::string& log);
 
 std::string first_error(const std::string& log);
+
+// Of the warnings about pointer puns.
+std::vector<std::string> pun_locations(const std::string& log);
 
 }  // namespace castcheck

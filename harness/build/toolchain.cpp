@@ -86,6 +86,28 @@ Flags project_object(const std::string& file, const Flags& defaults, const Flags
   return flags;
 }
 
+// After the user's flags, which must not switch these off.
+Flags instrument_flags(Instruments instruments) {
+  if (instruments == Instruments::kNone) return {};
+  if (instruments == Instruments::kPunWarnings) return {"-g1", "-fstrict-aliasing"};
+  // clang's `undefined` includes float-cast-overflow, and GCC's does not.
+  Flags flags{"-g1", "-fno-omit-frame-pointer", "-fsanitize=address,undefined,float-cast-overflow",
+              "-fsanitize-recover=undefined,float-cast-overflow", "-Dmain=castcheck_subjects_main"};
+  if (instruments == Instruments::kFuzzer)
+    append(flags, {"-fsanitize=fuzzer", "-fno-sanitize-coverage=stack-depth,indirect-calls"});
+  return flags;
+}
+
+// harness/runner/ says what it is given.
+Flags runner_flags() {
+  Flags flags{install_prefix() / "lib/castcheck/libcastcheck_runner.a", "-ldl",
+              "-Wl,--export-dynamic,--wrap=main"};
+  for (const char* hook : {"cmp1", "cmp2", "cmp4", "cmp8", "const_cmp1", "const_cmp2", "const_cmp4",
+                           "const_cmp8", "switch"})
+    flags.push_back(fmt::format("-Wl,--wrap=__sanitizer_cov_trace_{}", hook));
+  return flags;
+}
+
 Flags link_flags(const Flags& flags) {
   // --trace is for the cache. -Bsymbolic: a subject's function that shares its name with one in
   // libc is still the one called.
@@ -152,7 +174,8 @@ Recipe recipe_for(const Configuration& configuration, std::string source_text,
   Recipe recipe{.compiler = configuration.compiler,
                 .before = configuration.defaults,
                 .source = std::move(source_text)};
-  recipe.before.emplace_back("-shared");
+  const bool is_program = source.instruments >= Instruments::kSanitizers;
+  if (!is_program) recipe.before.emplace_back("-shared");
   append(recipe.before, plumbing(language));
 
   const Flags own = adapter_flags(source.flags);
@@ -169,6 +192,10 @@ Recipe recipe_for(const Configuration& configuration, std::string source_text,
     }
   }
   recipe.after.push_back(fmt::format("-I{}/include", data_folder().string()));
+  const Flags instruments = instrument_flags(source.instruments);
+  append(recipe.after, instruments);
+  for (Flags& object : recipe.objects) append(object, instruments);
+  if (is_program) append(recipe.after, runner_flags());
   append(recipe.after, link_flags(own));
   return recipe;
 }

@@ -86,12 +86,22 @@ void declare(Cast& cast, const Arguments& arguments) {
 
 }  // namespace
 
-ExitStatus check_command(const Arguments& arguments) {
+Cast named_cast(const Arguments& arguments) {
   const std::optional<Reference> reference = reference_in(arguments);
   Cast cast = reference ? find_cast(*reference, arguments) : users_cast(arguments);
   declare(cast, arguments);
+  if (reference) cast.manifest = reference->file;
+  return cast;
+}
+
+ExitStatus check_command(const Arguments& arguments) {
+  Cast cast = named_cast(arguments);
+  if (arguments.matrix) {
+    if (cast.source.device != Device::kCpu) throw Error("the matrix is for casts on the CPU");
+    cast.matrix = split(*arguments.matrix, ',');
+  }
   std::vector<fs::path> inputs = files_of({&cast, 1});
-  if (reference) inputs.emplace_back(reference->file);
+  inputs.emplace_back(cast.manifest);
   require_outputs(arguments, inputs);
   const Report report{.libraries = {}, .results = run_casts({cast}, arguments.run)};
   const Result& result = report.results.front();

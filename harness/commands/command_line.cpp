@@ -97,39 +97,51 @@ void add_rule_options(CLI::App& command, Declaration& declaration) {
   }
 }
 
-CLI::App* add_check(CLI::App& app, Arguments& arguments) {
-  CLI::App* check = app.add_subcommand("check", "Check one conversion, and say why it is wrong");
-  check
-      ->add_option("file", arguments.file,
-                   "A C or C++ file, a built library, or a cast as ID or MANIFEST:ID")
+// Returns --input.
+CLI::Option* add_subject_options(CLI::App& command, Arguments& arguments) {
+  command
+      .add_option("file", arguments.file,
+                  "A C or C++ file, a built library, or a cast as ID or MANIFEST:ID")
       ->type_name("");
-  CLI::Option* expr = check->add_option("--expr", arguments.expr, "An expression that converts x")
+  CLI::Option* expr = command.add_option("--expr", arguments.expr, "An expression that converts x")
                           ->type_name("CODE");
-  check->add_option("--array", arguments.array, "A call that converts n elements from in to out")
+  command.add_option("--array", arguments.array, "A call that converts n elements from in to out")
       ->type_name("CODE")
       ->excludes(expr);
-  check
-      ->add_option("--symbol", arguments.symbol,
-                   "A function of a built library: its name, or its C declaration")
+  command
+      .add_option("--symbol", arguments.symbol,
+                  "A function of a built library: its name, or its C declaration")
       ->type_name("NAME");
-  CLI::Option* build = add_build_option(*check, arguments);
-  check
-      ->add_option("--like", arguments.like,
-                   "Which command to take: part of its source's or its object's path")
+  CLI::Option* build = add_build_option(command, arguments);
+  command
+      .add_option("--like", arguments.like,
+                  "Which command to take: part of its source's or its object's path")
       ->type_name("TEXT")
       ->needs(build);
-  CLI::Option* shard = add_shard_option(*check, arguments.run);
-  check->add_option("--from", arguments.from, "Source format")->type_name("FORMAT");
-  check->add_option("--to", arguments.to, "Target format")->type_name("FORMAT");
-  CLI::Option* domain = add_domain_option(*check, arguments);
-  check->add_option("--input", arguments.input, "Replay this one input")
-      ->type_name("VALUE")
-      ->excludes(domain, shard);
-  add_rule_options(*check, arguments.declaration);
-  check->add_option("--name", arguments.name, "The subject's name in the report")
+  command.add_option("--from", arguments.from, "Source format")->type_name("FORMAT");
+  command.add_option("--to", arguments.to, "Target format")->type_name("FORMAT");
+  add_domain_option(command, arguments);
+  add_rule_options(command, arguments.declaration);
+  command.add_option("--name", arguments.name, "The subject's name in the report")
       ->type_name("NAME");
+  add_device_option(command, arguments);
+  return command.add_option("--input", arguments.input, "Replay this one input")
+      ->type_name("VALUE");
+}
+
+CLI::App* add_check(CLI::App& app, Arguments& arguments) {
+  CLI::App* check = app.add_subcommand("check", "Check one conversion, and say why it is wrong");
+  CLI::Option* input = add_subject_options(*check, arguments);
+  input->excludes(check->get_option("--domain"), add_shard_option(*check, arguments.run));
+  check
+      ->add_option_function<std::string>(
+          "--compilers", [&](const std::string& list) { arguments.matrix = list; },
+          "The matrix, with only these compilers")
+      ->type_name("A,B");
+  check->add_flag_callback(
+      "--matrix", [&] { arguments.matrix = arguments.matrix.value_or(""); },
+      "Also try each compiler, level and floating-point mode, and sanitizers");
   add_coverage_options(*check, arguments.run);
-  add_device_option(*check, arguments);
   add_shared_options(*check, arguments, "0 pass, 1 a finding, 2 could not check.");
   return check;
 }
@@ -188,14 +200,41 @@ void add_config_option(CLI::App& command, Arguments& arguments) {
       ->capture_default_str();
 }
 
+void add_project_options(CLI::App& command, Arguments& arguments) {
+  add_config_option(command, arguments);
+  command
+      .add_option("--baseline", arguments.baseline,
+                  "What is accepted (default: castcheck.baseline.json, beside the casts)")
+      ->type_name("PATH");
+  command
+      .add_option("--corpus", arguments.corpus,
+                  "Where fuzzing keeps its corpus and findings (default: castcheck-fuzz)")
+      ->type_name("DIR");
+}
+
+CLI::App* add_fuzz(CLI::App& app, Arguments& arguments) {
+  CLI::App* fuzz =
+      app.add_subcommand("fuzz", "Fuzz one conversion, or a project's, under sanitizers");
+  CLI::Option* input = add_subject_options(*fuzz, arguments);
+  fuzz->add_option("--replay", arguments.replay, "Replay this saved finding")
+      ->type_name("PATH")
+      ->excludes(input);
+  fuzz->add_option("--seconds", arguments.seconds, "How long to search each cast")
+      ->type_name("N")
+      ->capture_default_str();
+  fuzz->add_option("--seed", arguments.seed, "Of the search (default: a random one)")
+      ->type_name("N");
+  add_project_options(*fuzz, arguments);
+  add_shared_options(*fuzz, arguments, "0 nothing found, 1 a finding, 2 could not fuzz.");
+  return fuzz;
+}
+
 CLI::App* add_gate(CLI::App& app, Arguments& arguments) {
   CLI::App* gate = app.add_subcommand("gate", "Fail on any change in a project's conversions");
   const auto add_path = [&](const char* name, auto& path, const char* help) {
     return gate->add_option(name, path, help)->type_name("PATH");
   };
-  add_config_option(*gate, arguments);
-  add_path("--baseline", arguments.baseline,
-           "What is accepted (default: castcheck.baseline.json, beside the casts)");
+  add_project_options(*gate, arguments);
   CLI::Option* update =
       gate->add_flag("--update", arguments.update, "Accept today's behaviour into the baseline");
   CLI::Option* build = add_build_option(*gate, arguments);
@@ -262,6 +301,7 @@ ExitStatus run_command_line(std::span<char*> words) {
   app.require_subcommand(0, 1);
   const std::map<const CLI::App*, ExitStatus (*)(const Arguments&)> commands{
       {add_check(app, arguments), check_command},
+      {add_fuzz(app, arguments), fuzz_command},
       {add_sweep(app, arguments), sweep_command},
       {add_explain(app, arguments), explain_command},
       {add_diff(app, arguments), diff_command},
@@ -285,6 +325,7 @@ ExitStatus run_command_line(std::span<char*> words) {
                 chosen.front()->get_name());
   }
   if (!(arguments.run.timeout_seconds > 0)) throw Error("--timeout must be above 0");
+  if (!(arguments.seconds > 0)) throw Error("--seconds must be above 0");
 
   if (app.get_subcommands().empty()) throw Error("choose a command\n\n{}", app.help());
   return commands.at(app.get_subcommands().front())(arguments);

@@ -34,6 +34,14 @@ struct Arguments {
   std::optional<std::string> like;
   std::optional<std::string> input;  // Also explain's.
 
+  std::optional<std::string> matrix;  // Its compilers; empty for all.
+
+  // fuzz
+  double seconds = 10;
+  std::optional<std::uint32_t> seed;
+  std::optional<std::string> corpus;  // Also gate's.
+  std::optional<std::string> replay;
+
   // sweep, explain
   std::vector<std::string> libraries;
   std::optional<std::string> out;  // Also merge's.
@@ -55,6 +63,7 @@ struct Arguments {
 };
 
 ExitStatus check_command(const Arguments& arguments);
+ExitStatus fuzz_command(const Arguments& arguments);
 ExitStatus sweep_command(const Arguments& arguments);
 ExitStatus explain_command(const Arguments& arguments);
 ExitStatus diff_command(const Arguments& arguments);

@@ -3,6 +3,7 @@
 #include "harness/commands/deliver.hpp"
 #include "harness/commands/select.hpp"
 #include "harness/engine/check_cast.hpp"
+#include "harness/fuzz/fuzz.hpp"
 #include "harness/merge.hpp"
 #include "harness/system/process.hpp"
 #include "reports/ci.hpp"
@@ -13,27 +14,17 @@
 namespace castcheck {
 namespace {
 
-constexpr std::uintmax_t kMaxBaselineBytes = 1 << 24;
-
-fs::path baseline_path(const Arguments& arguments) {
-  return arguments.baseline ? fs::path(*arguments.baseline)
-                            : fs::path(arguments.config).replace_extension(".baseline.json");
-}
-
-// Only the usual file may be absent: a mistyped path must not pass as "no baseline".
-Baseline load_baseline(const Arguments& arguments) {
-  const fs::path path = baseline_path(arguments);
-  if (!fs::exists(fs::symlink_status(path)) && (!arguments.baseline || arguments.update)) return {};
-  if (!fs::is_regular_file(path)) throw Error("no such file: '{}'", path.string());
-  if (fs::file_size(path) > kMaxBaselineBytes) throw Error("'{}' is over 16 MiB", path.string());
-  return read_baseline(read_file(path), path);
-}
-
 std::vector<Cast> all_casts(const Manifest& manifest) {
   std::vector<Cast> casts = manifest.casts;
   for (const Manifest& borrowed : manifest.borrowed)
     std::ranges::copy(borrowed.casts, std::back_inserter(casts));
   return casts;
+}
+
+// The id may be that of its findings.
+auto cast_of(const std::string& id, const std::vector<Cast>& casts) {
+  return std::ranges::find_if(
+      casts, [&](const Cast& cast) { return cast.id() == id || findings_id(cast) == id; });
 }
 
 bool is_result_of(const Result& result, const Cast& cast) {
@@ -52,17 +43,22 @@ Report load_saved(const Arguments& arguments, const std::vector<Cast>& casts) {
   const bool is_whole = saved.size() == 1 && (first.empty() || !first.front().shard);
   Report report = is_whole ? std::move(saved.front().report) : merge(std::move(saved));
   for (const Result& result : report.results) {
-    const auto cast = std::ranges::find(casts, result.id, &Cast::id);
+    const auto cast = cast_of(result.id, casts);
     if (cast == casts.end() || !is_result_of(result, *cast)) {
       throw Error("the report is not from '{}' as it stands: that {} {}", arguments.config,
                   cast == casts.end() ? "has no cast" : "has another definition of", result.id);
     }
   }
   for (const Cast& cast : casts) {
-    if (std::ranges::count(report.results, cast.id(), &Result::id) != 0) continue;
-    Result& result = report.results.emplace_back(blank_result(cast, Coverage::kSampled));
-    result.verdict = Verdict::kSkipped;
-    result.message = "the report does not have it";
+    const auto require = [&](const std::string& id) {
+      if (std::ranges::count(report.results, id, &Result::id) != 0) return;
+      Result& result = report.results.emplace_back(blank_result(cast, Coverage::kSampled));
+      result.id = id;
+      result.verdict = Verdict::kSkipped;
+      result.message = "the report does not have it";
+    };
+    require(cast.id());
+    if (has_findings(cast, fuzz_folder(arguments))) require(findings_id(cast));
   }
   return report;
 }
@@ -74,6 +70,12 @@ Report run_project(const Manifest& manifest, const Arguments& arguments) {
     if (project.casts.empty()) throw Error("nothing is selected: no cast is for that device");
   }
   Report report{.libraries = project.libraries, .results = run_casts(project.casts, arguments.run)};
+  if (arguments.run.shard.index == 1) {
+    const FuzzOptions options{arguments.run.jobs, arguments.run.timeout_seconds,
+                              fuzz_folder(arguments)};
+    std::ranges::copy(replay_findings(project.casts, report.results, options),
+                      std::back_inserter(report.results));
+  }
   throw_if_interrupted();
   return report;
 }
@@ -84,6 +86,7 @@ std::string accept_command(const Arguments& arguments) {
   if (arguments.config != Arguments{}.config)
     words.insert(words.end(), {"--config", arguments.config});
   if (arguments.baseline) words.insert(words.end(), {"--baseline", *arguments.baseline});
+  if (arguments.corpus) words.insert(words.end(), {"--corpus", *arguments.corpus});
   if (arguments.run.quick) words.emplace_back("--quick");
   if (arguments.run.full) words.emplace_back("--full");
   if (!arguments.flags.empty()) words.emplace_back("--");
@@ -135,6 +138,8 @@ ExitStatus gate_command(const Arguments& arguments) {
   const Manifest manifest = read_manifest(arguments.config, Naming::kProject);
   const std::vector<Cast> casts = all_casts(manifest);
   const Baseline baseline = load_baseline(arguments);
+  if (arguments.corpus && !fs::is_directory(*arguments.corpus))
+    throw Error("no such folder: '{}'", *arguments.corpus);
   std::vector<fs::path> inputs{arguments.config, baseline_path(arguments)};
   std::ranges::copy(arguments.reports, std::back_inserter(inputs));
   std::ranges::copy(files_of(casts), std::back_inserter(inputs));
@@ -146,7 +151,7 @@ ExitStatus gate_command(const Arguments& arguments) {
       arguments.reports.empty() ? run_project(manifest, arguments) : load_saved(arguments, casts);
   Gate gate{arguments.config, rule_on(report.results, baseline), accept_command(arguments)};
   for (Ruling& ruling : gate.rulings) {
-    const auto cast = std::ranges::find(casts, ruling.id, &Cast::id);
+    const auto cast = cast_of(ruling.id, casts);
     if (cast != casts.end()) ruling.line = cast->line;
   }
   std::string text = describe(gate);

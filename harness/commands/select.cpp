@@ -9,6 +9,7 @@
 namespace castcheck {
 namespace {
 
+constexpr std::uintmax_t kMaxBaselineBytes = 1 << 24;
 constexpr std::size_t kSuggestions = 8;
 constexpr std::uintmax_t kMaxReportBytes = 1 << 28;
 
@@ -159,6 +160,24 @@ std::vector<fs::path> files_of(std::span<const Cast> casts) {
     std::ranges::copy_if(cast.source.flags, std::back_inserter(files), is_input);
   }
   return files;
+}
+
+fs::path baseline_path(const Arguments& arguments) {
+  return arguments.baseline ? fs::path(*arguments.baseline)
+                            : fs::path(arguments.config).replace_extension(".baseline.json");
+}
+
+// Only the usual file may be absent: a mistyped path must not pass as "no baseline".
+Baseline load_baseline(const Arguments& arguments) {
+  const fs::path path = baseline_path(arguments);
+  if (!fs::exists(fs::symlink_status(path)) && (!arguments.baseline || arguments.update)) return {};
+  if (!fs::is_regular_file(path)) throw Error("no such file: '{}'", path.string());
+  if (fs::file_size(path) > kMaxBaselineBytes) throw Error("'{}' is over 16 MiB", path.string());
+  return read_baseline(read_file(path), path);
+}
+
+fs::path fuzz_folder(const Arguments& arguments) {
+  return arguments.corpus.value_or(fs::path(arguments.config).parent_path() / "castcheck-fuzz");
 }
 
 Report load_report(const std::string& file) {

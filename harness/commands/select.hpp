@@ -4,6 +4,7 @@
 #include "harness/commands/commands.hpp"
 #include "harness/library.hpp"
 #include "harness/merge.hpp"
+#include "reports/baseline.hpp"
 
 namespace castcheck {
 
@@ -38,6 +39,14 @@ std::vector<NamedReport> load_reports(const std::vector<std::string>& files);
 
 // A cast of a known library, or of the reference's manifest.
 Cast find_cast(const Reference& reference, const Arguments& arguments);
+
+// The one cast that the arguments of `check` or `fuzz` describe.
+Cast named_cast(const Arguments& arguments);
+
+// By default these lie beside the project's file.
+fs::path baseline_path(const Arguments& arguments);
+Baseline load_baseline(const Arguments& arguments);
+fs::path fuzz_folder(const Arguments& arguments);
 
 // Keeps the casts that --from, --to and --device allow.
 void keep_selected(std::vector<Cast>& casts, const Arguments& arguments);

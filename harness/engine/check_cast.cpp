@@ -22,7 +22,7 @@ class Check {
         pool_(pool),
         result_(result) {}
 
-  void run(std::span<const Adapter> adapters) {
+  void run(std::span<const Adapter> adapters, std::span<const Trial> trials) {
     if (conversion_.refuses() && cast_.source.device == Device::kGpu) {
       throw Error("the rule has inputs refused by a throw, and device code cannot throw");
     }
@@ -39,6 +39,7 @@ class Check {
                                     cast_.domain);
       const Recording recording(directed, subjects.front().layout);
       run_passes(subjects, recording);
+      for (const Trial& trial : trials) run_trial(trial, recording);
       // A shard cannot tell which rule fits best, so it concludes by each.
       const Result before = result_;
       std::vector<Result> by_rule;
@@ -60,14 +61,13 @@ class Check {
     RepeatResult found;
     Cause cause;  // What a mismatch that only this pass finds depends on.
     std::string when;
+    std::optional<std::size_t> cell;  // In the matrix.
   };
 
   // The main build must work; the portable one runs where the subject builds that way.
   std::vector<Subject> load(std::span<const Adapter> adapters) {
     for (const Adapter& adapter : adapters) result_.builds.push_back(adapter.info);
-    if (const Built& main = adapters.front().built; !adapters.front().exists()) {
-      throw Error("the subject does not build: {}\n  {}", main.error, calling_convention(cast_));
-    }
+    require_built(cast_, adapters.front());
     std::vector<Subject> subjects;
     for (std::size_t i = 0; i < adapters.size(); ++i) {
       if (!adapters[i].exists()) continue;
@@ -123,16 +123,35 @@ class Check {
     }
   }
 
+  void run_trial(const Trial& trial, const Recording& recording) {
+    Cell& cell = result_.matrix.emplace_back(trial.cell);
+    cell.unavailable = trial.adapter.info.unavailable;
+    if (!trial.adapter.exists()) return;
+    WorkerPool pool = pool_;
+    pool.on_progress = [&](double) { pool_.on_progress(sorted_share(coverage_)); };
+    const std::optional<Subject> subject = inspect(cast_, trial.adapter, pool);
+    if (!subject) {
+      cell.unavailable = "needs " + cast_.condition;
+      return;
+    }
+    begin_pass("matrix", *subject, sorted_.directed.end - sorted_.directed.begin);
+    later_.push_back({run_repeat_pass(*subject, trial.style, Cause::kEnvironment, recording,
+                                      sorted_.directed, pool, /*counts_changes=*/true),
+                      Cause::kEnvironment, "is wrong only in some trials of the matrix",
+                      result_.matrix.size() - 1});
+  }
+
   const Tally& tally_of(std::size_t pass, std::size_t rule) const {
     return (pass == 0 ? sorted_.tallies : later_[pass - 1].found.tallies)[rule];
   }
 
-  // The rule with the fewest mismatches over all passes; the first on a tie.
+  // The rule with the fewest mismatches over all passes outside the matrix; the first on a tie.
   std::size_t best_rule() const {
     std::vector<std::uint64_t> mismatches(cast_.rules.size());
     for (std::size_t rule = 0; rule < mismatches.size(); ++rule) {
       for (std::size_t pass = 0; pass <= later_.size(); ++pass) {
-        mismatches[rule] += tally_of(pass, rule).mismatches();
+        if (result_.passes[pass].name != "matrix")
+          mismatches[rule] += tally_of(pass, rule).mismatches();
       }
     }
     return std::ranges::min_element(mismatches) - mismatches.begin();
@@ -166,6 +185,7 @@ class Check {
         add_finding(diagnosis.findings, cast_.from, finding_of(later_[pass - 1], rule));
       }
     }
+    fill_cells(InputView::of(recording.inputs), rule);
     const AllInputs all(cast_.from, cast_.domain);
     for (const Finding& finding : diagnosis.findings) {
       // The later passes run only directed inputs.
@@ -181,6 +201,16 @@ class Check {
     if (sorted_.trace && sorted_.trace->size() <= kMaxStoredRamps) result_.trace = sorted_.trace;
     result_.coverage = result_.shard ? Coverage::kShard : coverage_;
     result_.verdict = result_.tally.mismatches() == 0 ? Verdict::kPass : Verdict::kFail;
+  }
+
+  void fill_cells(const InputView& directed, std::size_t rule) {
+    for (const LaterPass& pass : later_) {
+      if (!pass.cell) continue;
+      Cell& cell = result_.matrix[*pass.cell];
+      cell.changed = pass.found.changed[rule].count();
+      cell.wrong = pass.found.changed_and_wrong[rule];
+      cell.ranges = pass.found.changed[rule].ranges(cast_.from, directed);
+    }
   }
 
   Finding finding_of(const LaterPass& pass, std::size_t rule) const {
@@ -212,20 +242,12 @@ class Check {
 
   // Without an input, the whole check runs again.
   std::string replay_command(std::optional<std::uint64_t> input) const {
-    if (cast_.command.empty()) return {};
-    std::vector<std::string> words = cast_.command;
-    std::ranges::copy(options_for(result_.rule), std::back_inserter(words));
-    if (input) {
-      words.insert(words.end(), {"--input", code_text(cast_.from, *input)});
-    } else {
-      if (!cast_.domain_text.empty()) words.push_back("--domain=" + cast_.domain_text);
-      if (coverage_ == Coverage::kDirected) words.emplace_back("--quick");
-      if (coverage_ == Coverage::kExhaustive && conversion_.refuses() && is_slow(cast_))
-        words.emplace_back("--full");
-    }
-    if (!cast_.command_flags.empty()) words.emplace_back("--");
-    std::ranges::copy(cast_.command_flags, std::back_inserter(words));
-    return shell_text(words);
+    const bool is_quick = !input && coverage_ == Coverage::kDirected;
+    const bool is_full = !input && coverage_ == Coverage::kExhaustive && conversion_.refuses() && is_slow(cast_);
+    return command_text(cast_, "check", result_.rule,
+                        {input ? "--input" : "", input ? code_text(cast_.from, *input) : "",
+                         is_quick ? "--quick" : "", is_full ? "--full" : "", matrix_option(cast_)},
+                        input ? "" : cast_.domain_text);
   }
 
   // The run stops at a crash or hang, so its input is all that the result counts.
@@ -235,6 +257,7 @@ class Check {
     PassInfo pass = result_.passes.back();
     pass.inputs = pass.mismatches = 1;
     result_.passes = {pass};
+    result_.matrix.clear();
     result_.examples = {example(breakdown.mismatch, 0)};
     result_.diagnosis = {{got.kind == Output::Kind::kHang ? Cause::kHang : Cause::kCrash,
                           1,
@@ -281,6 +304,32 @@ bool is_slow(const Cast& cast) {
   return cast.slow || (cast.conversion().refuses() && cast.from.bits() >= kMaxExhaustiveBits);
 }
 
+std::string command_text(const Cast& cast, const char* verb, const NamedRule& rule,
+                         std::vector<std::string> options, const std::string& domain) {
+  if (cast.command.empty()) return {};
+  std::vector<std::string> words = cast.command;
+  *std::find(words.begin() + 1, words.end(), "check") = verb;
+  std::ranges::copy(options_for(rule), std::back_inserter(words));
+  if (!domain.empty()) words.push_back("--domain=" + domain);
+  std::erase(options, "");
+  std::ranges::copy(options, std::back_inserter(words));
+  if (!cast.command_flags.empty()) words.emplace_back("--");
+  std::ranges::copy(cast.command_flags, std::back_inserter(words));
+  return shell_text(words);
+}
+
+std::string matrix_option(const Cast& cast) {
+  if (!cast.matrix) return {};
+  return cast.matrix->empty() ? "--matrix"
+                              : fmt::format("--compilers={}", fmt::join(*cast.matrix, ","));
+}
+
+void require_built(const Cast& cast, const Adapter& adapter) {
+  if (!adapter.exists())
+    throw Error("the subject does not build: {}\n  {}", adapter.built.error,
+                calling_convention(cast));
+}
+
 Coverage coverage_for(const Cast& cast, bool directed_only) {
   return cast.from.bits() <= (directed_only ? kMaxEnumeratedBits : kMaxExhaustiveBits)
              ? Coverage::kExhaustive
@@ -288,14 +337,15 @@ Coverage coverage_for(const Cast& cast, bool directed_only) {
 }
 
 Result check_cast(const Cast& cast, std::span<const Adapter> adapters, Coverage coverage,
-                  const WorkerPool& pool) {
+                  const WorkerPool& pool, std::span<const Trial> trials) {
   const auto started = std::chrono::steady_clock::now();
   Result result = blank_result(cast, coverage);
   try {
-    Check(cast, coverage, pool, result).run(adapters);
+    Check(cast, coverage, pool, result).run(adapters, trials);
   } catch (const Error& error) {
     result.message = error.what();
     result.passes.clear();
+    result.matrix.clear();
   }
   result.seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "harness/build/adapters.hpp"
-#include "harness/system/workers.hpp"
+#include "harness/engine/caller.hpp"
 
 namespace castcheck {
 
@@ -18,8 +18,24 @@ bool is_slow(const Cast& cast);
 // Exhaustive is possible up to 32 source bits, and up to 16 it is what directed means.
 Coverage coverage_for(const Cast& cast, bool directed_only);
 
+// The shell command `verb` for the cast, with its rule, a domain and these options. Empty for a
+// cast that no command names.
+std::string command_text(const Cast& cast, const char* verb, const NamedRule& rule,
+                         std::vector<std::string> options, const std::string& domain);
+std::string matrix_option(const Cast& cast);  // Empty without a matrix.
+
+// Throws Error with the compiler's message if the adapter did not build.
+void require_built(const Cast& cast, const Adapter& adapter);
+
+// One more pass over the directed inputs, which fills in a cell of the matrix.
+struct Trial {
+  Adapter adapter;
+  Style style = Style::kWhole;
+  Cell cell;
+};
+
 // Whatever goes wrong with this cast is in the result; only Interrupted is thrown.
 Result check_cast(const Cast& cast, std::span<const Adapter> adapters, Coverage coverage,
-                  const WorkerPool& pool);
+                  const WorkerPool& pool, std::span<const Trial> trials = {});
 
 }  // namespace castcheck

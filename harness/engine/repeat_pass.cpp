@@ -8,17 +8,21 @@ namespace {
 constexpr std::size_t kBatch = Shuffle::kBatch;
 constexpr std::uint64_t kBatchesPerUnit = 16;
 
+// By position: Recording::found() where an output changed and is right, counted() where wrong.
+using Changes = std::span<std::atomic<std::uint8_t>>;
+
 // Judges an output that differs from the recording, and marks the input if it is newly wrong.
 class Rejudge {
  public:
   Rejudge(const Subject& subject, Cause kind, const Recording& recording, const Unit& judged,
-          RepeatResult& share)
+          RepeatResult& share, Changes changes)
       : conversion_(subject.cast.conversion()),
         layout_(subject.layout),
         kind_(kind),
         recording_(recording),
         judged_(judged),
-        share_(share) {}
+        share_(share),
+        changes_(changes) {}
 
   void raw(std::uint64_t position, std::uint64_t raw, Place place) {
     output(position, read_output(layout_, raw, conversion_.to), place);
@@ -42,6 +46,8 @@ class Rejudge {
       const bool was_right = accepts(expected, recorded, to);
       if (got != recorded && !(is_right && was_right)) {
         share_.tallies[rule].variation += mix(mix(input) + (is_right ? 0 : hash_of(got)));
+        if (!changes_.empty())
+          changes_[position] |= is_right ? Recording::found(rule) : Recording::counted(rule);
       }
       if (is_right && !was_right)
         recording_.righted[position] |= Recording::righted_by(kind_, rule);
@@ -60,6 +66,7 @@ class Rejudge {
   const Recording& recording_;
   Unit judged_;
   RepeatResult& share_;
+  Changes changes_;
 };
 
 // One worker's share of the pass.
@@ -194,11 +201,27 @@ void count_marks(const Conversion& conversion, const Recording& recording, Repea
   }
 }
 
+void count_changes(const Format& from, const Recording& recording, Changes changes,
+                   RepeatResult& result) {
+  for (std::uint64_t position = 0; position < changes.size(); ++position) {
+    const std::uint8_t change = changes[position].load(std::memory_order_relaxed);
+    if (change == 0) continue;
+    const std::uint64_t input = recording.inputs.at(position);
+    for (std::size_t rule = 0; rule < kMaxRules; ++rule) {
+      if ((change & (Recording::found(rule) | Recording::counted(rule))) != 0)
+        result.changed[rule].add(from, {input, input, 1});
+      if ((change & Recording::counted(rule)) != 0) ++result.changed_and_wrong[rule];
+    }
+  }
+}
+
 }  // namespace
 
 RepeatResult run_repeat_pass(const Subject& subject, Style style, Cause kind,
-                             const Recording& recording, const Unit& judged,
-                             const WorkerPool& pool) {
+                             const Recording& recording, const Unit& judged, const WorkerPool& pool,
+                             bool counts_changes) {
+  const SharedArray<std::atomic<std::uint8_t>> changes(counts_changes ? recording.inputs.size()
+                                                                      : 0);
   const Shuffle shuffle(recording.inputs, subject.cast.from);
   const std::uint64_t batches =
       style == Style::kWhole ? shuffle.batches() : (recording.inputs.size() + kBatch - 1) / kBatch;
@@ -206,7 +229,7 @@ RepeatResult run_repeat_pass(const Subject& subject, Style style, Cause kind,
   const SharedArray<RepeatResult> shares(pass.jobs());
   const std::uint64_t units = (batches + kBatchesPerUnit - 1) / kBatchesPerUnit;
   pass.run(units, [&]<class Word, class Raw>(Worker& worker, Caller<Word, Raw>& caller) {
-    Rejudge rejudge(subject, kind, recording, judged, shares[worker.index()]);
+    Rejudge rejudge(subject, kind, recording, judged, shares[worker.index()], changes);
     Repeater<Word, Raw> repeater(subject, recording, caller, rejudge);
     while (const auto unit = worker.next_unit()) {
       const std::uint64_t end = std::min(batches, (*unit + 1) * kBatchesPerUnit);
@@ -223,6 +246,8 @@ RepeatResult run_repeat_pass(const Subject& subject, Style style, Cause kind,
     for (const RepeatResult& share : shares) tally.merge(share.tallies[rule]);
     for (const ClassTally& one : tally.classes) found_any |= !one.examples.items().empty();
   }
+  if (std::ranges::any_of(result.tallies, [](const Tally& tally) { return tally.variation != 0; }))
+    count_changes(subject.cast.from, recording, changes, result);
   if (found_any) count_marks(subject.cast.conversion(), recording, result);
   return result;
 }

@@ -11,15 +11,18 @@ struct RepeatResult {
   // These two hold only mismatches that no earlier pass found.
   Tallies tallies;
   std::array<Extent, kMaxRules> extents;
-  bool varied =
-      false;  // Some output was another than in the sorted pass, and not just another NaN.
+  // Some output was another than in the sorted pass, and not just another NaN.
+  bool varied = false;
+  // With `counts_changes`: all inputs whose output is another, unless both are right.
+  std::array<Extent, kMaxRules> changed;
+  std::array<std::uint64_t, kMaxRules> changed_and_wrong{};
 };
 
 // Style::kWhole runs the inputs shuffled, and Style::kSingly one at a time. All run, but only the
 // positions in `judged` count. `kind` is what a difference would depend on. Throws Breakdown if the
 // subject does not return.
 RepeatResult run_repeat_pass(const Subject& subject, Style style, Cause kind,
-                             const Recording& recording, const Unit& judged,
-                             const WorkerPool& pool);
+                             const Recording& recording, const Unit& judged, const WorkerPool& pool,
+                             bool counts_changes = false);
 
 }  // namespace castcheck

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <bit>
+#include <cfenv>
 
 #include "harness/build/adapter_source.hpp"
 #include "harness/system/shared_array.hpp"
@@ -79,14 +80,33 @@ int result_type(const Cast& cast, const Adapter& adapter) {
   return entry == nullptr ? 0 : entry->result_type();
 }
 
+void enter(FloatMode mode) {
+  static constexpr std::array kDirections{FE_TONEAREST, FE_TONEAREST, FE_UPWARD, FE_DOWNWARD,
+                                          FE_TOWARDZERO};
+  if (mode == FloatMode::kDefault) return;
+  if (std::fesetround(kDirections.at(static_cast<std::size_t>(mode))) != 0)
+    throw Error("cannot set the rounding mode");
+  if (mode != FloatMode::kFlush) return;
+  std::fenv_t state{};
+  std::fegetenv(&state);
+#ifdef __x86_64__
+  state.__mxcsr |= (1 << 15) | (1 << 6);  // FTZ and DAZ.
+#elif defined(__aarch64__)
+  state.__fpcr |= 1 << 24;  // FZ stands for both.
+#else
+  throw Error("cannot set FTZ/DAZ on this CPU");
+#endif
+  std::fesetenv(&state);
+}
+
+}  // namespace
+
 std::optional<Subject> subject_of(const Cast& cast, const Adapter& adapter, int type) {
   if (type == 0) return std::nullopt;
   const Layout layout = layout_of(cast, type);
   require_visible_nans(cast, layout);
   return Subject{cast, adapter, layout};
 }
-
-}  // namespace
 
 // Here and not with the cache, so that the engine links without the code that builds.
 void* Built::load(const std::string& symbol) const {
@@ -100,6 +120,7 @@ void* Built::load(const std::string& symbol) const {
 const castcheck_entry& Subject::load() const {
   const castcheck_entry& entry = *find_entry(cast, adapter);
   entry.result_type();  // On a GPU this starts the context, ahead of the first timed call.
+  enter(adapter.mode);
   return entry;
 }
 

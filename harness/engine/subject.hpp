@@ -26,6 +26,8 @@ struct Subject {
 // Loads the adapter in a worker and asks for its result type. Empty where the cast's condition is
 // false. Throws Error if it does not load, or its type is unusable.
 std::optional<Subject> inspect(const Cast& cast, const Adapter& adapter, const WorkerPool& pool);
+// The same, for a result type that is known.
+std::optional<Subject> subject_of(const Cast& cast, const Adapter& adapter, int type);
 // The same, from inside a worker.
 std::optional<Subject> inspect_here(const Cast& cast, const Adapter& adapter);
 

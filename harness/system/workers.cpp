@@ -29,6 +29,8 @@ struct Watch {
   }
 };
 
+}  // namespace
+
 std::string describe_end(const Child& child) {
   const int status = child.status().value_or(0);
   std::string text = fmt::format("exited with status {}", WEXITSTATUS(status));
@@ -40,8 +42,6 @@ std::string describe_end(const Child& child) {
   if (!lines.empty()) text += fmt::format(" after printing \"{:.300}\"", lines.back());
   return text;
 }
-
-}  // namespace
 
 std::optional<std::uint64_t> Worker::next_unit() {
   unit_ = next_unit_->fetch_add(1);

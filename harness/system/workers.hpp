@@ -35,6 +35,10 @@ class alignas(64) Worker {
   std::array<char, 1024> message_;
 };
 
+class Child;
+// Such as "crashed with SIGSEGV", with the last line that it printed.
+std::string describe_end(const Child& child);
+
 // A worker that did not finish.
 struct Failure {
   enum class Kind : std::uint8_t { kCrash, kThrow, kHang };

@@ -76,6 +76,14 @@ void Diagnoser::add(const Run& run, const InputView& inputs, Attribution& attrib
   for (const Case& one : cases) count_and_offer(one, attribution);
 }
 
+Symptom Diagnoser::examine(std::uint64_t input, const Output& got) const {
+  const Claim& read = examiner_.claim();
+  const Value value = decode(read.from, input);
+  const Output as_read = reread(got, claim_, read, returns_);
+  if (has_other_formats_ && read.accepts(value, as_read)) return {Kind::kWrongFormat};
+  return examiner_.examine(input, value, as_read);
+}
+
 // Most runs of a subject that rounds in another direction repeat the one before last.
 Attribution Diagnoser::attribute(const Observed& observed, std::uint64_t begin,
                                  std::uint64_t end) const {
@@ -172,9 +180,7 @@ CauseTally& Diagnoser::count(const Case& one, Attribution& attribution) const {
   const auto& [symptom, piece] = one;
   const std::uint64_t inputs = piece.run.end - piece.run.begin;
   attribution.symptoms[static_cast<std::size_t>(symptom.kind)][symptom.detail] += inputs;
-  CauseTally& tally =
-      attribution
-          .causes[static_cast<std::size_t>(cause_of(symptom, examiner_.claim(), examiner_.fit()))];
+  CauseTally& tally = attribution.causes[static_cast<std::size_t>(cause(symptom))];
   tally.extent.add(claim_.from, {piece.first, piece.last, inputs});
   return tally;
 }
@@ -199,9 +205,7 @@ std::vector<Finding> Diagnoser::findings(const Attribution& attribution) const {
       const std::uint64_t inputs = attribution.symptoms[kind][detail];
       if (inputs == 0) continue;
       const Symptom symptom{static_cast<Kind>(kind), detail};
-      Finding finding{cause_of(symptom, examiner_.claim(), examiner_.fit()),
-                      {},
-                      {{describe(symptom, examiner_.claim(), examiner_.fit()), inputs}}};
+      Finding finding{cause(symptom), {}, {{describe(symptom), inputs}}};
       if (std::ranges::count(findings, finding.cause, &Finding::cause) == 0) {
         finding.tally = attribution.causes[static_cast<std::size_t>(finding.cause)];
       }

@@ -32,6 +32,15 @@ class Diagnoser {
   void add(const Run& run, const InputView& inputs, Attribution& attribution) const;
   Attribution attribute(const Observed& observed, std::uint64_t begin, std::uint64_t end) const;
 
+  // Of one wrong output.
+  Symptom examine(std::uint64_t input, const Output& got) const;
+  Cause cause(const Symptom& symptom) const {
+    return cause_of(symptom, examiner_.claim(), examiner_.fit());
+  }
+  std::string describe(const Symptom& symptom) const {
+    return castcheck::describe(symptom, examiner_.claim(), examiner_.fit());
+  }
+
   std::vector<Finding> findings(const Attribution& attribution) const;
   // Formats and a rule for which every output is right.
   const std::optional<Claim>& exact_fit() const { return exact_fit_; }

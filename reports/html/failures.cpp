@@ -12,7 +12,7 @@ Markup definitions(const Rows& rows) {
 }
 
 Markup ranges(const Format& from, const Diagnosis& diagnosis) {
-  if (diagnosis.inputs == 1) return {};
+  if (diagnosis.inputs <= 1) return {};
   Markup items;
   for (const CountedRange& range : diagnosis.ranges) {
     items += {"<li>{} <small>{}</small></li>", show_range(from, range), share_text(range)};
@@ -22,14 +22,13 @@ Markup ranges(const Format& from, const Diagnosis& diagnosis) {
 
 Markup cause(const Result& result, const Diagnosis& diagnosis) {
   return {
-      "<section class='cause'><h5>{} <small>{} input{}</small></h5><p>{}</p>"
+      "<section class='cause'><h5>{} <small>{}</small></h5><p>{}</p>"
       "<dl>{}{}<dt>replay</dt><dd><pre class='replay'>{}</pre></dd></dl></section>",
       kCauseNames[diagnosis.cause],
-      count_text(diagnosis.inputs),
-      diagnosis.inputs == 1 ? "" : "s",
+      size_text(diagnosis),
       diagnosis.text,
       ranges(result.from, diagnosis),
-      definitions(example_rows(result, diagnosis.example)),
+      definitions(evidence_rows(result, diagnosis)),
       diagnosis.replay};
 }
 

@@ -1,0 +1,254 @@
+#include "harness/fuzz/fuzz.hpp"
+
+#include "harness/build/adapter_source.hpp"
+#include "harness/build/compilers.hpp"
+#include "harness/engine/check_cast.hpp"
+#include "harness/fuzz/conclusion.hpp"
+#include "harness/fuzz/saved.hpp"
+#include "harness/fuzz/search.hpp"
+#include "harness/fuzz/shrink.hpp"
+#include "reports/text.hpp"
+
+namespace castcheck {
+namespace {
+
+// The instrumented builds of one cast, with their directed inputs run.
+class Fuzzing {
+ public:
+  Fuzzing(const Cast& cast, std::span<const Adapter> adapters, const Accepted* accepted,
+          const FuzzOptions& options, Result& result)
+      : cast_(cast),
+        options_(options),
+        result_(result),
+        saved_(options.folder, cast),
+        directed_(cast.from, cast.to, cast.domain) {
+    const std::vector<Instrumented> builds = load(adapters);
+    referees_.resize(builds.size());
+    parallel_for(builds.size(), options.jobs, [&](std::size_t i) {
+      referees_[i] = std::make_unique<Referee>(builds[i], directed_);
+    });
+    if (builds.empty()) return;
+    result.layout = builds.front().subject.layout;
+    result.rule = cast.rules[rule_ = choose_rule(accepted)];
+    const bool applies = accepted != nullptr && accepted->rule == result.rule.name &&
+                         accepted->parts == result.rule.overrides;
+    parallel_for(builds.size(), options.jobs,
+                 [&](std::size_t i) { referees_[i]->adopt(rule_, applies ? accepted : nullptr); });
+    for (const AcceptedCause& one : applies ? accepted->causes : std::vector<AcceptedCause>{})
+      result.fuzz->accepted.push_back(one.cause);
+  }
+
+  bool is_skipped() const { return referees_.empty(); }
+
+  // `replayed` is what the baseline holds of the saved findings; it may be null.
+  void fuzz(const Accepted* replayed) {
+    saved_.prepare();
+    const std::vector<fs::path> files = saved_.findings();
+    Result earlier = result_;
+    std::vector<Flaw> flaws = replay(read_all(files), files, earlier);
+    if (replayed != nullptr && replayed->variation == earlier.tally.variation) {
+      for (const Flaw& flaw : std::exchange(flaws, {})) {
+        for (const auto& referee : referees_) referee->accept(flaw);
+      }
+    }
+
+    const auto show = [&](const Flaw& flaw) { return replay_command(flaw, saved_.save(flaw)); };
+    const auto has_news = [](const auto& referee) { return !referee->new_findings().empty(); };
+    const auto counted = std::ranges::find_if(referees_, has_news);
+    Conclusion conclusion(cast_, rule_, result_);
+    conclusion.add_directed(counted == referees_.end() ? *referees_.front() : **counted, directed_,
+                            show);
+    if (!result_.diagnosis.empty()) flaws.clear();
+    for (std::size_t build = 0; build < referees_.size(); ++build) {
+      for (const Flaw& flaw : referees_[build]->flaws()) {
+        if (!referees_[build]->is_accepted(flaw)) flaws.emplace_back(flaw).build = build;
+      }
+    }
+    result_.fuzz->conversions = result_.tally.inputs() * referees_.size();
+    if (result_.diagnosis.empty() && flaws.empty()) {
+      if (auto found = search(referees_, saved_.corpus(), options_, *result_.fuzz))
+        flaws = {*found};
+    }
+    for (const Flaw& flaw : distinct(flaws)) {
+      // Another build is named only if the first does not show it too.
+      const Referee* referee = referees_.front().get();
+      std::optional<Flaw> simplest = shrink(referee->build, flaw, referee->inspector());
+      if (!simplest && flaw.build != 0) {
+        referee = referees_[flaw.build].get();
+        simplest = shrink(referee->build, flaw, referee->inspector());
+      }
+      conclusion.add(*referee, simplest.value_or(flaw), simplest.has_value(), show);
+    }
+  }
+
+  std::vector<Call> read_all(std::span<const fs::path> files) const {
+    std::vector<Call> calls;
+    for (const fs::path& file : files) calls.push_back(read_finding(file, cast_));
+    return calls;
+  }
+
+  // Each call runs alone, in each build until one shows a flaw. A file may be empty.
+  std::vector<Flaw> replay(std::span<const Call> calls, std::span<const fs::path> files,
+                           Result& result) const {
+    Conclusion conclusion(cast_, rule_, result);
+    std::vector<Flaw> flaws;
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+      const std::size_t before = flaws.size();
+      for (std::size_t build = 0; build < referees_.size() && flaws.size() == before; ++build) {
+        const Referee& referee = *referees_[build];
+        const RunnerOptions options{referee.build.timeout_seconds, /*names_lines=*/true};
+        result.fuzz->conversions += calls[i].inputs.size();
+        referee.build.run(calls.subspan(i, 1), options, referee.inspector(), [&](const Flaw& flaw) {
+          flaws.emplace_back(flaw).build = build;
+          conclusion.add(referee, flaw, true,
+                         [&](const Flaw& one) { return replay_command(one, files[i]); });
+          return true;
+        });
+      }
+    }
+    conclusion.add_right(calls, referees_.front()->build.subject.adapter.info.name);
+    result.fuzz->replayed = calls.size();
+    return flaws;
+  }
+
+ private:
+  std::vector<Instrumented> load(std::span<const Adapter> adapters) {
+    for (const Adapter& adapter : adapters) result_.builds.push_back(adapter.info);
+    require_built(cast_, adapters.front());
+    std::vector<Instrumented> builds;
+    for (std::size_t i = 0; i < adapters.size() && (i == 0 || !builds.empty()); ++i) {
+      if (!adapters[i].exists()) continue;
+      const double timeout = cast_.timeout_seconds.value_or(options_.timeout_seconds);
+      if (const auto build = Instrumented::load(cast_, adapters[i], timeout)) {
+        builds.push_back(*build);
+      } else {
+        result_.builds[i].unavailable = "needs " + cast_.condition;
+      }
+    }
+    return builds;
+  }
+
+  // The baseline's, or else the one with the fewest mismatches.
+  std::size_t choose_rule(const Accepted* accepted) const {
+    std::vector<std::pair<bool, std::uint64_t>> misfits;
+    for (const NamedRule& rule : cast_.rules) {
+      std::uint64_t mismatches = 0;
+      for (const auto& referee : referees_)
+        mismatches += referee->tallies()[misfits.size()].mismatches();
+      misfits.emplace_back(accepted == nullptr || accepted->rule != rule.name, mismatches);
+    }
+    return std::ranges::min_element(misfits) - misfits.begin();
+  }
+
+  // The builds of one source mostly share their flaws.
+  static std::vector<Flaw> distinct(const std::vector<Flaw>& flaws) {
+    std::vector<Flaw> kept;
+    for (const Flaw& flaw : flaws) {
+      if (std::ranges::none_of(kept, [&](const Flaw& other) { return other.is_like(flaw); }))
+        kept.push_back(flaw);
+    }
+    return kept;
+  }
+
+  std::string replay_command(const Flaw& flaw, const fs::path& file) const {
+    const bool is_one_input = flaw.call == Call{{flaw.input()}, {}};
+    std::vector<std::string> options{"--replay", file};
+    if (is_one_input) options = {"--input", code_text(cast_.from, flaw.input())};
+    return command_text(cast_, "fuzz", result_.rule, options, cast_.domain_text);
+  }
+
+  const Cast& cast_;
+  const FuzzOptions& options_;
+  Result& result_;
+  Saved saved_;
+  DirectedInputs directed_;
+  Referees referees_;
+  std::size_t rule_ = 0;
+};
+
+const Accepted* entry_of(const Baseline& baseline, const std::string& id) {
+  const auto entry = baseline.find(id);
+  return entry == baseline.end() ? nullptr : &entry->second;
+}
+
+std::vector<Result> each_cast(std::vector<Cast>& casts, const Baseline& baseline,
+                              const FuzzOptions& options,
+                              const std::function<void(const Cast&, Fuzzing&, Result&)>& work) {
+  std::vector<const Cast*> all;
+  for (Cast& cast : casts) {
+    cast.source.compiler = fuzzing_compiler(cast.source.compiler);
+    cast.source.instruments = Instruments::kFuzzer;
+    all.push_back(&cast);
+  }
+  const auto adapters = build_adapters(all, std::nullopt, options.jobs);
+  std::vector<Result> results;
+  for (const Cast& cast : casts) {
+    const auto started = std::chrono::steady_clock::now();
+    Result blank = blank_result(cast, Coverage::kSampled);
+    blank.device_name = cpu_name();
+    blank.fuzz = {.seed = options.seed};
+    Result result = blank;
+    try {
+      Fuzzing fuzzing(cast, adapters[results.size()], entry_of(baseline, cast.id()), options,
+                      result);
+      if (fuzzing.is_skipped()) {
+        result.verdict = Verdict::kSkipped;
+        result.message = "needs " + cast.condition;
+      } else {
+        work(cast, fuzzing, result);
+        result.verdict = result.diagnosis.empty() ? Verdict::kPass : Verdict::kFail;
+      }
+    } catch (const Error& error) {
+      blank.builds = result.builds;
+      (result = blank).message = error.what();
+    }
+    result.seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+    results.push_back(std::move(result));
+  }
+  return results;
+}
+
+}  // namespace
+
+bool can_be_fuzzed(const Cast& cast) { return cast.source.device == Device::kCpu; }
+
+std::vector<Result> fuzz_casts(std::vector<Cast> casts, const Baseline& baseline,
+                               const FuzzOptions& options) {
+  // Read first, so that a typing error costs no build.
+  std::optional<Call> only;
+  if (options.finding) only = read_finding(*options.finding, casts.front());
+  if (options.input) {
+    only = Call{{parse_input(trimmed(*options.input), casts.front().from).code}, {}};
+    if (!contains(casts.front().domain, only->inputs.front()))
+      throw Error("the input {} is outside the domain", *options.input);
+  }
+  return each_cast(casts, baseline, options,
+                   [&](const Cast& cast, Fuzzing& fuzzing, Result& result) {
+                     if (!only) return fuzzing.fuzz(entry_of(baseline, findings_id(cast)));
+                     const fs::path file = options.finding.value_or("");
+                     fuzzing.replay({&*only, 1}, {&file, 1}, result);
+                   });
+}
+
+bool has_findings(const Cast& cast, const fs::path& folder) {
+  return can_be_fuzzed(cast) && !Saved(folder, cast).findings().empty();
+}
+
+std::vector<Result> replay_findings(std::vector<Cast> casts, std::span<const Result> checked,
+                                    const FuzzOptions& options) {
+  Baseline today;
+  for (const Result& result : checked) {
+    if (result.was_checked() && !result.was_cut_short()) today[result.id] = accept(result);
+  }
+  std::erase_if(casts, [&](const Cast& cast) { return !has_findings(cast, options.folder); });
+  std::vector<Result> results =
+      each_cast(casts, today, options, [&](const Cast& cast, Fuzzing& fuzzing, Result& result) {
+        const std::vector<fs::path> files = Saved(options.folder, cast).findings();
+        fuzzing.replay(fuzzing.read_all(files), files, result);
+      });
+  for (std::size_t i = 0; i < results.size(); ++i) results[i].id = findings_id(casts[i]);
+  return results;
+}
+
+}  // namespace castcheck

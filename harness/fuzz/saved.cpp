@@ -1,0 +1,90 @@
+#include "harness/fuzz/saved.hpp"
+
+#include "reports/call_json.hpp"
+
+namespace castcheck {
+namespace {
+
+constexpr int kFindingSchema = 1;
+constexpr std::uintmax_t kMaxFindingBytes = 1 << 20;
+
+// An id is the user's text, and must not lead out of the folder or be refused by Windows.
+std::string folder_name(const std::string& id) {
+  std::string name;
+  for (const unsigned char c : id) {
+    const bool is_plain = c < 0x80 && (std::isalnum(c) != 0 || c == '-' || c == '_');
+    name += is_plain ? std::string(1, static_cast<char>(c))
+                     : (c == '/' ? "." : fmt::format("%{:02x}", c));
+  }
+  return name;
+}
+
+Call parse_finding(const Stored& json, const Cast& cast) {
+  require_schema(json, kFindingSchema);
+  const std::vector<std::string> keys{"schema",       "from",          "cause", "inputs",
+                                      "input_offset", "output_offset", "singly"};
+  for (const auto& item : json.items()) {
+    if (std::ranges::count(keys, item.key()) == 0)
+      throw Error("{}", unknown_key_text(item.key(), keys));
+  }
+  if (parse_format(text_in(json.at("from"))) != cast.from)
+    throw Error("its inputs are not {}, as those of {} are", name_of(cast.from), cast.id());
+  Call call = read_call(json, cast.from);
+  for (const std::uint64_t input : call.inputs) {
+    if (!contains(cast.domain, input))
+      throw Error("the input {} is outside the domain of {}", code_text(cast.from, input),
+                  cast.id());
+  }
+  if (call.inputs.empty() || call.inputs.size() > Journal::kLongestCall)
+    throw Error("it must have from 1 to {} inputs", Journal::kLongestCall);
+  return call;
+}
+
+}  // namespace
+
+Saved::Saved(const fs::path& folder, const Cast& cast)
+    : cast_(cast), folder_(folder / folder_name(cast.id())) {}
+
+void Saved::prepare() const {
+  // Findings belong in version control, and a corpus need not.
+  const fs::path ignore = folder_ / ".gitignore";
+  const bool is_new = !fs::exists(folder_);
+  require_writable(corpus() / "sample");
+  if (is_new) write_file(ignore, "/corpus/\n");
+}
+
+std::vector<fs::path> Saved::findings() const {
+  std::vector<fs::path> files;
+  if (!fs::exists(folder_)) return files;
+  for (const fs::path& file : fs::directory_iterator(folder_)) {
+    if (lower_case(file.extension().string()) == ".json" &&
+        !file.filename().string().starts_with('.'))
+      files.push_back(file);
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+fs::path Saved::save(const Flaw& flaw) const {
+  Json json{{"schema", kFindingSchema},
+            {"from", name_of(cast_.from)},
+            {"cause", kCauseNames[flaw.cause]}};
+  json.update(call_json(cast_.from, flaw.call));
+  const std::string text = json_text(json);
+  fs::path file = folder_ / fmt::format("{}-{:08x}.json", kCauseNames[flaw.cause],
+                                        static_cast<std::uint32_t>(std::hash<std::string>{}(text)));
+  write_file(file, text);
+  return file;
+}
+
+Call read_finding(const fs::path& file, const Cast& cast) {
+  if (!fs::is_regular_file(file)) throw Error("no such file: '{}'", file.string());
+  if (fs::file_size(file) > kMaxFindingBytes) throw Error("'{}' is over 1 MiB", file.string());
+  try {
+    return parse_finding(parse_stored(read_file(file)), cast);
+  } catch (const std::exception& error) {
+    throw Error("cannot read the finding '{}': {:.300}", file.string(), cause_of(error));
+  }
+}
+
+}  // namespace castcheck

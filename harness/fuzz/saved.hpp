@@ -1,0 +1,28 @@
+// What fuzzing keeps of one cast: its corpus, and a file for each finding. docs/fuzzing.md has the
+// format.
+#pragma once
+
+#include "harness/fuzz/runner_process.hpp"
+
+namespace castcheck {
+
+class Saved {
+ public:
+  Saved(const fs::path& folder, const Cast& cast);
+
+  fs::path corpus() const { return folder_ / "corpus"; }
+  // Creates the folders, and throws now if they cannot be written.
+  void prepare() const;
+
+  std::vector<fs::path> findings() const;
+  fs::path save(const Flaw& flaw) const;
+
+ private:
+  const Cast& cast_;
+  fs::path folder_;
+};
+
+// Throws Error with the file and the cause.
+Call read_finding(const fs::path& file, const Cast& cast);
+
+}  // namespace castcheck
