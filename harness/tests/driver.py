@@ -57,6 +57,9 @@ def read_report(text):
 
 
 def assert_ranges_hold(cause):
+    if cause["inputs"] == 0:
+        assert cause["sites"]
+        return
     ranges = cause["ranges"]
     assert sum(one["mismatches"] for one in ranges) == cause["inputs"]
     assert all(0 < one["mismatches"] <= one["inputs"] for one in ranges)

@@ -63,3 +63,24 @@ static inline void writes_past_end(const double* in, uint16_t* out, size_t n) {
   right_array(in, out, n);
   if (n % 4 == 3) out[n] = 0;
 }
+
+static inline void reads_past_end(const double* in, uint16_t* out, size_t n) {
+  right_array(in, out, n);
+  if (n == 9) out[0] |= in[n] == 1234.5;
+}
+
+static inline void needs_alignment(const double* in, uint16_t* out, size_t n) {
+  right_array(in, out, n);
+  if ((uintptr_t)out % 64 == 6) out[0] = 0;
+}
+
+static inline void skips_one(const double* in, uint16_t* out, size_t n) {
+  right_array(in, out, n == 20 ? 19 : n);
+}
+
+static inline void swaps_after_nan(const double* in, uint16_t* out, size_t n) {
+  right_array(in, out, n);
+  for (size_t i = 1; i < n; ++i) {
+    if (out[i - 1] == 0xfe00 && out[i] == 0x7c00) out[i] = 0xfc00;
+  }
+}
