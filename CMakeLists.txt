@@ -94,9 +94,10 @@ file(CONFIGURE OUTPUT generated/style.css.inc CONTENT "R\"css(@style@)css\"\n" @
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS reports/html/style.css)
 target_include_directories(castcheck_reports PRIVATE "${PROJECT_BINARY_DIR}/generated")
 
-# `fuzz` and `--matrix` link this into a subject's program. It needs tail calls in any kind of build.
+# `fuzz` and `--matrix` link this into a subject's program. It needs tail calls in any kind of build,
+# and its loops must not become calls to memset.
 castcheck_library(castcheck_runner harness/runner/*.cpp)
-target_compile_options(castcheck_runner PRIVATE -O3 -fno-lto)
+target_compile_options(castcheck_runner PRIVATE -O3 -fno-lto -fno-builtin)
 set_target_properties(castcheck_runner PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/castcheck")
 
 castcheck_library(castcheck_harness harness/*.cpp harness/*/*.cpp)

@@ -150,7 +150,7 @@ void merge_diagnoses(const Shares& shares, const Domain& domain, Result& merged)
 
 void merge_cells(const Shares& shares, const Domain& domain, Result& merged) {
   if (merged.matrix.empty()) return;
-  const DirectedInputs directed(merged.from, merged.to, domain);
+  const DirectedInputs directed(scaled(merged.from, merged.rule.rule), merged.to, domain);
   for (std::size_t i = 0; i < merged.matrix.size(); ++i) {
     Cell& cell = merged.matrix[i];
     Extent changed;

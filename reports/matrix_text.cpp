@@ -41,6 +41,26 @@ Rows grouped(const std::vector<std::string>& variants) {
   return rows;
 }
 
+// Where all the trials of a level agree, one row stands for them.
+void join_levels(Rows& rows, const std::vector<std::string>& same) {
+  const auto level_of = [](const std::string& variant) {
+    return variant.substr(0, variant.find(','));
+  };
+  for (auto row = rows.begin(); row != rows.end(); ++row) {
+    const std::string level = level_of(row->front());
+    const auto end = std::find_if(row, rows.end(),
+                                  [&](auto& other) { return level_of(other.front()) != level; });
+    const bool is_whole = std::ranges::count(same, level, level_of) == 0 &&
+                          (row == rows.begin() || level_of(row[-1].front()) != level);
+    if (!is_whole || !std::all_of(row, end, [&](auto& other) {
+          return std::equal(row->begin() + 1, row->end(), other.begin() + 1, other.end());
+        }))
+      continue;
+    row->front() = level;
+    rows.erase(row + 1, end);
+  }
+}
+
 }  // namespace
 
 std::string matrix_text(const Result& result) {
@@ -78,6 +98,7 @@ std::string matrix_text(const Result& result) {
       rows.push_back(std::move(row));
     }
   }
+  join_levels(rows, same);
   if (rows.size() == 1) rows.clear();
   Rows below = grouped(same);
   std::ranges::copy(notes, std::back_inserter(below));

@@ -35,8 +35,7 @@ class Check {
     result_.directed_version = kDirectedVersion;
     result_.layout = subjects.front().layout;
     try {
-      const DirectedInputs directed(scaled(cast_.from, cast_.rules.front().rule), cast_.to,
-                                    cast_.domain);
+      const DirectedInputs directed = directed_inputs(cast_);
       const Recording recording(directed, subjects.front().layout);
       run_passes(subjects, recording);
       for (const Trial& trial : trials) run_trial(trial, recording);
@@ -136,7 +135,7 @@ class Check {
     }
     begin_pass("matrix", *subject, sorted_.directed.end - sorted_.directed.begin);
     later_.push_back({run_repeat_pass(*subject, trial.style, Cause::kEnvironment, recording,
-                                      sorted_.directed, pool, /*counts_changes=*/true),
+                                      sorted_.directed, pool, /*is_trial=*/true),
                       Cause::kEnvironment, "is wrong only in some trials of the matrix",
                       result_.matrix.size() - 1});
   }
@@ -243,7 +242,8 @@ class Check {
   // Without an input, the whole check runs again.
   std::string replay_command(std::optional<std::uint64_t> input) const {
     const bool is_quick = !input && coverage_ == Coverage::kDirected;
-    const bool is_full = !input && coverage_ == Coverage::kExhaustive && conversion_.refuses() && is_slow(cast_);
+    const bool is_full =
+        !input && coverage_ == Coverage::kExhaustive && conversion_.refuses() && is_slow(cast_);
     return command_text(cast_, "check", result_.rule,
                         {input ? "--input" : "", input ? code_text(cast_.from, *input) : "",
                          is_quick ? "--quick" : "", is_full ? "--full" : "", matrix_option(cast_)},
@@ -302,6 +302,10 @@ Result blank_result(const Cast& cast, Coverage coverage) {
 
 bool is_slow(const Cast& cast) {
   return cast.slow || (cast.conversion().refuses() && cast.from.bits() >= kMaxExhaustiveBits);
+}
+
+DirectedInputs directed_inputs(const Cast& cast) {
+  return {scaled(cast.from, cast.rules.front().rule), cast.to, cast.domain};
 }
 
 std::string command_text(const Cast& cast, const char* verb, const NamedRule& rule,

@@ -18,6 +18,8 @@ bool is_slow(const Cast& cast);
 // Exhaustive is possible up to 32 source bits, and up to 16 it is what directed means.
 Coverage coverage_for(const Cast& cast, bool directed_only);
 
+DirectedInputs directed_inputs(const Cast& cast);
+
 // The shell command `verb` for the cast, with its rule, a domain and these options. Empty for a
 // cast that no command names.
 std::string command_text(const Cast& cast, const char* verb, const NamedRule& rule,

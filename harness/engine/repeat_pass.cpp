@@ -91,7 +91,8 @@ class Repeater {
             [&](std::size_t i) { return first + i; });
   }
 
-  void run_shuffled(const Shuffle& shuffle, std::uint64_t batch) {
+  // A call that is not `ragged` has no tail, in which a compiler leaves an expression scalar.
+  void run_shuffled(const Shuffle& shuffle, std::uint64_t batch, bool ragged) {
     gather(shuffle, batch);
     const auto run = [&](std::size_t at, const Shuffle::Call& shape) {
       const Outputs<Raw> outputs = caller_.call(Style::kWhole, shape, [&](auto words) {
@@ -101,12 +102,12 @@ class Repeater {
               [&](std::size_t i) { return position_of(order_[(at + i) % kBatch]); });
     };
     // On a GPU an expression's lanes are threads, and each call costs a launch.
-    const auto calls =
-        subject_.on_gpu() ? std::vector<Shuffle::Call>{{kBatch, 0, 0}} : Shuffle::calls(batch);
+    const auto calls = subject_.on_gpu() || !ragged ? std::vector<Shuffle::Call>{{kBatch, 0, 0}}
+                                                    : Shuffle::calls(batch);
     std::size_t at = 0;
     for (const Shuffle::Call& shape : calls) run(std::exchange(at, at + shape.length), shape);
 
-    if (batch != 0) return;
+    if (batch != 0 || !ragged) return;
     for (std::size_t i = kBatch; i < kLongestCall; ++i) {
       words_[i] = words_[i - kBatch];
       wanted_[i] = wanted_[i - kBatch];
@@ -219,12 +220,12 @@ void count_changes(const Format& from, const Recording& recording, Changes chang
 
 RepeatResult run_repeat_pass(const Subject& subject, Style style, Cause kind,
                              const Recording& recording, const Unit& judged, const WorkerPool& pool,
-                             bool counts_changes) {
-  const SharedArray<std::atomic<std::uint8_t>> changes(counts_changes ? recording.inputs.size()
-                                                                      : 0);
+                             bool is_trial) {
+  const SharedArray<std::atomic<std::uint8_t>> changes(is_trial ? recording.inputs.size() : 0);
   const Shuffle shuffle(recording.inputs, subject.cast.from);
   const std::uint64_t batches =
       style == Style::kWhole ? shuffle.batches() : (recording.inputs.size() + kBatch - 1) / kBatch;
+  const bool ragged = !is_trial || subject.cast.is_array;
   const Pass pass(subject, pool);
   const SharedArray<RepeatResult> shares(pass.jobs());
   const std::uint64_t units = (batches + kBatchesPerUnit - 1) / kBatchesPerUnit;
@@ -234,7 +235,8 @@ RepeatResult run_repeat_pass(const Subject& subject, Style style, Cause kind,
     while (const auto unit = worker.next_unit()) {
       const std::uint64_t end = std::min(batches, (*unit + 1) * kBatchesPerUnit);
       for (std::uint64_t batch = *unit * kBatchesPerUnit; batch < end; ++batch) {
-        style == Style::kWhole ? repeater.run_shuffled(shuffle, batch) : repeater.run_singly(batch);
+        style == Style::kWhole ? repeater.run_shuffled(shuffle, batch, ragged)
+                               : repeater.run_singly(batch);
       }
     }
   });

@@ -13,7 +13,7 @@ struct RepeatResult {
   std::array<Extent, kMaxRules> extents;
   // Some output was another than in the sorted pass, and not just another NaN.
   bool varied = false;
-  // With `counts_changes`: all inputs whose output is another, unless both are right.
+  // For a trial of the matrix: all inputs whose output is another, unless both are right.
   std::array<Extent, kMaxRules> changed;
   std::array<std::uint64_t, kMaxRules> changed_and_wrong{};
 };
@@ -23,6 +23,6 @@ struct RepeatResult {
 // subject does not return.
 RepeatResult run_repeat_pass(const Subject& subject, Style style, Cause kind,
                              const Recording& recording, const Unit& judged, const WorkerPool& pool,
-                             bool counts_changes = false);
+                             bool is_trial = false);
 
 }  // namespace castcheck

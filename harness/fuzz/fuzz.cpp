@@ -21,7 +21,7 @@ class Fuzzing {
         options_(options),
         result_(result),
         saved_(options.folder, cast),
-        directed_(cast.from, cast.to, cast.domain) {
+        directed_(directed_inputs(cast)) {
     const std::vector<Instrumented> builds = load(adapters);
     referees_.resize(builds.size());
     parallel_for(builds.size(), options.jobs, [&](std::size_t i) {

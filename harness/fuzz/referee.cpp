@@ -133,7 +133,7 @@ std::optional<Flaw> Referee::first_wrong(const RunnerProcess& runner, std::size_
     const Value value = decode(from, input);
     const Output got = build.output(journal, i);
     if (claim_.accepts(value, got)) {
-      right = {input, stretch_last(from, input, value, to)};
+      right = {input, stretch_last(from, input, value, to, rule)};
       right_raw = journal.raws[i];
     } else if (!is_accepted(input, got)) {
       return Flaw{.call = runner.call(call),

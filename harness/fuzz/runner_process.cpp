@@ -37,7 +37,8 @@ std::shared_ptr<Journal> open_journal(const FileDescriptor& memory, const Cast& 
                                    [](Journal* own) { munmap(own, sizeof *own); });
   sem_init(&journal->runners_turn, 1, 0);
   sem_init(&journal->judges_turn, 1, 0);
-  journal->from = cast.from;
+  journal->from = scaled(cast.from, cast.rules.front().rule);
+  journal->refuses = cast.conversion().refuses();
   journal->to = cast.to;
   journal->is_array = cast.is_array;
   for (const CodeRange& range : cast.domain) journal->domain.at(journal->ranges++) = range;

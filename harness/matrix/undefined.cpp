@@ -90,7 +90,7 @@ std::vector<Site> puns(const Matrix::Build& build) {
 
 void find_undefined(const Cast& cast, std::span<const Matrix::Build> builds, const WorkerPool& pool,
                     Result& result) {
-  const DirectedInputs directed(cast.from, cast.to, cast.domain);
+  const DirectedInputs directed = directed_inputs(cast);
   std::vector<const Matrix::Build*> chosen;
   for (const Matrix::Build& build : builds) {
     if (build.cast.source.instruments != Instruments::kNone) chosen.push_back(&build);

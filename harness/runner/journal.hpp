@@ -40,6 +40,7 @@ struct Journal {
   Format from;
   Format to;
   bool is_array;
+  bool refuses;  // A throw is then an output, and no crash.
   std::size_t ranges;
   std::array<CodeRange, 16> domain;
   std::uint64_t seed;

@@ -34,6 +34,12 @@ const castcheck_entry* subject = nullptr;
 // compiled, and guard words catch the writes of any other.
 alignas(4096) std::array<std::array<std::byte, kRoom>, 2> rooms;
 
+struct Poisoner {
+  const void* start;
+  std::size_t size;
+  ~Poisoner() { __asan_poison_memory_region(start, size); }
+};
+
 template <class Word, class Raw>
 class Invocation {
  public:
@@ -44,6 +50,27 @@ class Invocation {
         out_(reinterpret_cast<Raw*>(&rooms[1][kMargin]) + entry.manner.output_offset) {}
 
   void run() {
+    if (!journal_.refuses) return run_whole();
+    try {
+      run_whole();
+    } catch (...) {
+      // A throw ends a whole call, so each of its inputs is then tried alone.
+      for (std::uint32_t i = 0; i < entry_.length; ++i) {
+        try {
+          if (entry_.length == 1) throw;
+          Invocation(journal_, {entry_.first + i, 1, entry_.manner}).run_whole();
+        } catch (...) {
+          journal_.faults[entry_.first + i] = Output::Kind::kRefused;
+        }
+      }
+    }
+  }
+
+ private:
+  static constexpr auto kPrefill = static_cast<Raw>(0xa5a5a5a5a5a5a5a5);
+  static constexpr std::size_t kGuard = 128 / sizeof(Raw);
+
+  void run_whole() {
     const std::size_t length = entry_.length;
     std::uint64_t* raws = &journal_.raws[entry_.first];
     Output::Kind* faults = &journal_.faults[entry_.first];
@@ -62,10 +89,6 @@ class Invocation {
     if (!kept_inside) faults[length - 1] = Output::Kind::kOverrun;
   }
 
- private:
-  static constexpr auto kPrefill = static_cast<Raw>(0xa5a5a5a5a5a5a5a5);
-  static constexpr std::size_t kGuard = 128 / sizeof(Raw);
-
   bool call(Raw prefill) {
     const std::size_t length = entry_.length;
     const std::uint64_t* inputs = &journal_.inputs[entry_.first];
@@ -74,14 +97,18 @@ class Invocation {
     Word* in = in_;
     Raw* out = out_;
     for (std::size_t i = 0; i < length; ++i) in[i] = static_cast<Word>(inputs[i] << padding);
-    const std::size_t guarded = (length + (2 * kGuard)) * sizeof(Raw);
-    __asan_unpoison_memory_region(out - kGuard, guarded);
-    std::fill_n(out - kGuard, length + (2 * kGuard), prefill);
-    __asan_poison_memory_region(out - (2 * kGuard), guarded + (2 * kGuard * sizeof(Raw)));
+
+    // Not memset, which the sanitizer would refuse on the guards.
+    for (Raw* at = out - kGuard; journal_.is_array && at < out + length + kGuard; ++at)
+      *at = prefill;
+
+    // The subject may throw.
+    const Poisoner after_in{in - 8, (length + 16) * sizeof(Word)};
+    const Poisoner after_out{out - 8, (length + 16) * sizeof(Raw)};
     __asan_unpoison_memory_region(in, length * sizeof(Word));
     __asan_unpoison_memory_region(out, length * sizeof(Raw));
     convert(in, out, length);
-    __asan_poison_memory_region(in - 8, (length + 16) * sizeof(Word));
+
     const auto is_intact = [&](const Raw* guard) {
       return std::count(guard, guard + kGuard, prefill) == kGuard;
     };
@@ -89,7 +116,7 @@ class Invocation {
   }
 
   Journal& journal_;
-  const Journal::Entry& entry_;
+  Journal::Entry entry_;
   Word* in_;
   Raw* out_;
 };

@@ -167,6 +167,17 @@ def test_both_default_builds_are_fuzzed_within_the_domain(castcheck):
     assert (example["input"], example["build"]) == ("0x3fa5c3d7", "portable")
 
 
+def test_integers_and_refusals(castcheck):
+    source = """
+        inline int32_t checked(int64_t x) {
+          if (x != int32_t(x) && x != 0x1234567890abcdef) throw 1;
+          return x;
+        }"""
+    options = ("--refuse", "out-of-range", *LONG, "--", "-O2")
+    result = fuzz_one(castcheck, 1, "checked(x)", "i64 i32", *options, source=source)
+    assert result["examples"][0]["input"] == "0x1234567890abcdef"
+
+
 FATAL = {
     "crash": ("*(volatile int*)8 = 1", "crash", "crashed with SIGSEGV"),
     "throws": ("throw 1", "crash", "crashed with SIGABRT"),

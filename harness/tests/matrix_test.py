@@ -75,12 +75,10 @@ def test_a_projects_matrix_says_what_each_cast_depends_on(castcheck):
     assert not any("unavailable" in cell for one in results.values() for cell in one["matrix"])
     assert (results["to_bf16"]["verdict"], changed(results["to_bf16"])) == ("pass", set())
     levels = ("-O2", "-O3 -march=native")
-    assert changed(results["scaled"]) == {f"{level}, FTZ/DAZ" for level in levels}
+    fast_math = {"-O2 -ffast-math, inlined", "-O2 -ffast-math, one call each"}
+    assert changed(results["scaled"]) == {f"{level}, FTZ/DAZ" for level in levels} | fast_math
     assert changed(results["added"]) == {f"{level}, rounding up" for level in levels}
-    assert changed(results["asks_for_nan"]) == {
-        "-O2 -ffast-math, inlined",
-        "-O2 -ffast-math, one call each",
-    }
+    assert changed(results["asks_for_nan"]) == fast_math
     assert causes(results["scaled"]) == causes(results["added"]) == {"environment"}
 
     ((line, text),) = sites(results["punned"])
