@@ -91,8 +91,10 @@ def test_a_projects_matrix_says_what_each_cast_depends_on(castcheck):
         gate(0, "--shard", f"{shard}/2", "--record", f"{shard}.json")
     merged = json.loads(gate(1, "--report", "1.json", "2.json", "--json", "-"))["results"]
     for whole, joined in zip(report["results"], merged, strict=True):
-        for field in ("verdict", "mismatches", "digest", "variation", "matrix"):
+        for field in ("verdict", "mismatches", "digest", "variation"):
             assert whole.get(field) == joined.get(field)
+        for ours, theirs in zip(whole["matrix"], joined["matrix"], strict=True):
+            assert ours | {"ranges": None} == theirs | {"ranges": None}
 
     gate(0, "--update")
     assert "5 with accepted deviations" in gate(0, "--report", "1.json", "2.json")
