@@ -47,6 +47,16 @@ inline std::string default_name(const fs::path& file) {
   return file.empty() ? "expr" : file.stem().string();
 }
 
+// What a cast has if it is a part of a whole type.
+struct TypePart {
+  std::string type;  // As C++ spells it.
+  Format format;
+  // It is called by its usual name, and skipped if the type lacks it. Else it must compile.
+  bool is_optional = false;
+  std::string from_type;  // Of a constructor or a conversion.
+  std::string to_type;
+};
+
 struct Cast {
   std::string subject;
   std::string variant;  // Tells apart a subject's casts between the same formats.
@@ -58,6 +68,8 @@ struct Cast {
   std::string code;
   bool is_array = false;
   std::string condition;  // For the preprocessor; the cast is skipped where it is false.
+  Operation operation = Operation::kCast;
+  std::optional<TypePart> part;
   Format from;
   Format to;
   bool slow = false;
@@ -83,17 +95,41 @@ struct Cast {
 
   std::string manifest;  // The file, if the command line names one for it.
 
+  // The code and the device must be set. Throws Error if a complex type does not suit them.
+  void set_types(const Scalar& source_type, const Scalar& target_type) {
+    from = source_type.format;
+    to = target_type.format;
+    operation = cast_between(source_type, target_type);
+    if (operation != Operation::kCast &&
+        (is_array || code.empty() || source.device != Device::kCpu))
+      throw Error("a cast with a complex type is checked as an expression, on the CPU");
+  }
+
   // Throws Error if the rule or the domain does not suit the formats.
   void declare(Declaration what, std::string inputs) {
+    if (operation != Operation::kCast && !inputs.empty())
+      throw Error("only a cast between real numbers can be held to some inputs");
     rules = resolve(what, from, to);
+    if (takes_complex(operation) != gives_complex(operation) &&
+        rules.front().rule.keep == Keep::kBits)
+      throw Error("the bits of a complex number cannot be those of a real one");
     domain = parse_domain_or_whole(inputs, from);
     declaration = std::move(what);
     domain_text = std::move(inputs);
   }
 
+  Scalar source_scalar() const { return {from, takes_complex(operation)}; }
+  Scalar target_scalar() const { return {to, gives_complex(operation)}; }
+
+  // "f32-bf16", or "bf16-lt".
+  std::string signature() const {
+    std::string second = to_name.empty() ? name_of(target_scalar()) : to_name;
+    if (is_of_one_type(operation)) second = kOperationNames[operation];
+    return fmt::format("{}-{}", from_name.empty() ? name_of(source_scalar()) : from_name, second);
+  }
+
   std::string id() const {
-    return fmt::format("{}/{}-{}{}{}{}", subject, from_name.empty() ? name_of(from) : from_name,
-                       to_name.empty() ? name_of(to) : to_name, variant.empty() ? "" : "-", variant,
+    return fmt::format("{}/{}{}{}{}", subject, signature(), variant.empty() ? "" : "-", variant,
                        source.device == Device::kGpu ? "@gpu" : "");
   }
 

@@ -1,11 +1,13 @@
 #include "harness/manifest.hpp"
 
 #include <map>
+#include <ranges>
 #include <regex>
 #include <set>
 
 #include "harness/build/flags.hpp"
 #include "harness/build/symbol.hpp"
+#include "harness/operations/whole_type.hpp"
 #include "harness/toml_table.hpp"
 #include "reports/text.hpp"
 
@@ -15,15 +17,20 @@ namespace {
 // Each is a build and a run, and lists of formats multiply.
 constexpr std::size_t kMaxCasts = 10'000;
 
-// Replaces $from or $to with the format's entry in the cast's `types`.
+// The format's entry in `types`, if it has one.
+std::string type_of(const std::string& format, const Table& table) {
+  const toml::node* types = table.find("types");
+  const toml::node* type = types == nullptr ? nullptr : toml::node_view(types)[format].node();
+  return type == nullptr ? "" : Table::string_in(*type, "types");
+}
+
+// Replaces $from or $to with that.
 void spell_type(std::string& code, const std::string& placeholder, const std::string& format,
                 const Table& table) {
   if (code.find(placeholder) == std::string::npos) return;
-  const toml::node* types = table.find("types");
-  const toml::node* type = types == nullptr ? nullptr : toml::node_view(types)[format].node();
-  if (type == nullptr)
-    throw error_at(table.where(), "{} needs '{}' in `types`", placeholder, format);
-  replace_all(code, placeholder, Table::string_in(*type, "types"));
+  const std::string type = type_of(format, table);
+  if (type.empty()) throw error_at(table.where(), "{} needs '{}' in `types`", placeholder, format);
+  replace_all(code, placeholder, type);
 }
 
 // Whether a rule, a part or a domain can be used depends on the cast's formats. An error is laid to
@@ -99,29 +106,31 @@ class Reader {
  public:
   Reader(const fs::path& path, Naming naming)
       : document_(parse_toml(path)),
-        root_(document_, {"library", "formats", "defaults", "cast"}),
+        root_(document_, {"library", "formats", "defaults", "cast", "type"}),
         naming_(naming),
         folder_(fs::absolute(path).parent_path()),
         manifest_(describe_library(section("library"), path)) {}
 
   Manifest read() && {
     read_formats();
-    const Words keys =
-        joined({"name",   "file",   "headers", "expr",  "array",    "symbol", "types", "from",
-                "to",     "flags",  "sources", "link",  "compiler", "build",  "like",  "when",
-                "device", "vendor", "slow",    "quick", "timeout",  "matrix", "note"},
+    const Words shared =
+        joined({"name",    "file", "headers",  "types",   "from",   "to",   "flags",
+                "sources", "link", "compiler", "build",   "like",   "when", "device",
+                "vendor",  "slow", "quick",    "timeout", "matrix", "note"},
                declaration_keys());
-    const Table defaults(section("defaults"), keys);
-    const toml::array* casts = section("cast").as_array();
-    if (casts == nullptr && root_.has("cast"))
-      throw error_at(section("cast").source(), "write [[cast]], with two brackets");
-    if (casts == nullptr || casts->empty())
-      throw Error("'{}' has no [[cast]]", manifest_.path.string());
-    for (const toml::node& node : *casts) {
+    const Words of_casts{"expr", "array", "symbol"};
+    const Words of_types{"calls", "slow_comparisons"};
+    const Words keys = joined(shared, of_casts);
+    const Table defaults(section("defaults"), joined(keys, of_types));
+    if (entries("cast").empty() && entries("type").empty())
+      throw Error("'{}' has no [[cast]] and no [[type]]", manifest_.path.string());
+    for (const toml::node& node : entries("type"))
+      add_types(Table(node, joined(joined(shared, of_types), {"type", "format"}), &defaults));
+    for (const toml::node& node : entries("cast")) {
       if (naming_ == Naming::kProject && toml::node_view(node)["library"]) {
-        borrow(Table(
-            node, joined({"library", "from", "to", "flags", "device", "quick", "timeout", "matrix"},
-                         declaration_keys())));
+        borrow(Table(node, joined({"library", "from", "to", "whole_types", "flags", "device",
+                                   "quick", "timeout", "matrix"},
+                                  declaration_keys())));
       } else {
         add_casts(
             Table(node, naming_ == Naming::kProject ? joined(keys, {"library"}) : keys, &defaults));
@@ -134,6 +143,14 @@ class Reader {
   const toml::node& section(const char* key) const {
     static const toml::table kNothing;
     return root_.has(key) ? *root_.find(key) : kNothing;
+  }
+
+  const toml::array& entries(const char* key) const {
+    static const toml::array kNone;
+    if (!root_.has(key)) return kNone;
+    if (!section(key).is_array())
+      throw error_at(section(key).source(), "write [[{}]], with two brackets", key);
+    return *section(key).as_array();
   }
 
   void read_formats() {
@@ -158,11 +175,11 @@ class Reader {
   }
 
   // With the manifest's own name for it, if it has one.
-  std::pair<Format, std::string> format(const Table& table, const char* key,
+  std::pair<Scalar, std::string> scalar(const Table& table, const char* key,
                                         const std::string& text) const {
     const auto own = formats_.find(lower_case(text));
-    if (own != formats_.end()) return {own->second, own->first};
-    return {table.parsed(key, text, parse_format), ""};
+    if (own != formats_.end()) return {{own->second}, own->first};
+    return {table.parsed(key, text, parse_scalar), ""};
   }
 
   static std::vector<Device> devices(const Table& table) {
@@ -217,19 +234,9 @@ class Reader {
     }
   }
 
-  // `from` and `to` may be lists: each pair of different formats is then a cast.
-  void add_casts(const Table& table) {
-    const Words sources = table.list("from");
-    const Words targets = table.list("to");
-    if (sources.empty() || targets.empty())
-      throw error_at(table.where(), "a cast needs `from` and `to`");
+  // All but the formats, the code and the rule, for each device.
+  std::vector<Cast> read_common(const Table& table) {
     Cast common;
-    common.is_array = !table.text("array").empty();
-    common.code = table.text(common.is_array ? "array" : "expr");
-    if ((common.is_array && !table.text("expr").empty()) ||
-        (common.code + table.text("symbol")).empty()) {
-      throw error_at(table.where(), "a cast needs either `expr` or `array`, or a `symbol`");
-    }
     common.note = table.text("note");
     common.source = read_source(table);
     if (table.has("build")) common.build_folder = folder_ / table.text("build");
@@ -237,9 +244,73 @@ class Reader {
     common.condition = table.text("when");
     read_run_options(common, table);
     name(common, table);
+    std::vector<Cast> all;
     for (const Device device : devices(table)) {
       common.source.device = device;
       common.slow = table.flag("slow") && device == Device::kCpu;
+      all.push_back(common);
+    }
+    return all;
+  }
+
+  std::optional<std::vector<NumberType>> number_types(const Table& table, const char* key) const {
+    if (!table.has(key)) return std::nullopt;
+    std::vector<NumberType> all;
+    for (const std::string& text : table.list(key)) {
+      const auto [found, own_name] = scalar(table, key, text);
+      all.push_back({found, own_name, type_of(text, table)});
+    }
+    return all;
+  }
+
+  // Where two of its types convert, the cast is the target's constructor, and has the rule.
+  void add_types(const Table& table) {
+    std::vector<NumberType> types =
+        number_types(table, "format").value_or(std::vector<NumberType>{});
+    if (types.empty() || (table.has("type") && types.size() > 1))
+      throw error_at(
+          table.where(),
+          "a type needs one `format` and its `type`, or a list of formats that are in `types`");
+    if (table.has("type")) types.front().type = table.text("type");
+    WholeType whole{{},
+                    number_types(table, "from"),
+                    number_types(table, "to"),
+                    table.texts("calls"),
+                    table.flag("slow") || table.flag("slow_comparisons")};
+    std::vector<Cast> parts;
+    for (const Cast& common : read_common(table)) {
+      for (const NumberType& type : types) {
+        whole.own = type;
+        std::ranges::move(
+            table.parsed("format", "", [&](auto&) { return parts_of(whole, common); }),
+            std::back_inserter(parts));
+      }
+    }
+    std::set<std::string> constructors;
+    for (Cast& part : parts | std::views::filter(is_constructor)) {
+      declare(part, table);
+      constructors.insert(part.id());
+    }
+    for (Cast& part : parts) {
+      if (!is_constructor(part) && constructors.contains(part.id())) continue;
+      require_new(part, table);
+      manifest_.casts.push_back(std::move(part));
+    }
+  }
+
+  // `from` and `to` may be lists: each pair of different formats is then a cast.
+  void add_casts(const Table& table) {
+    const Words sources = table.list("from");
+    const Words targets = table.list("to");
+    if (sources.empty() || targets.empty())
+      throw error_at(table.where(), "a cast needs `from` and `to`");
+    const bool is_array = !table.text("array").empty();
+    const std::string code = table.text(is_array ? "array" : "expr");
+    if ((is_array && !table.text("expr").empty()) || (code + table.text("symbol")).empty())
+      throw error_at(table.where(), "a cast needs either `expr` or `array`, or a `symbol`");
+    for (Cast& common : read_common(table)) {
+      common.is_array = is_array;
+      common.code = code;
       for (const std::string& from : sources) {
         for (const std::string& to : targets)
           add_cast(common, table, from, to, sources.size() * targets.size() > 1);
@@ -249,9 +320,12 @@ class Reader {
 
   void add_cast(Cast cast, const Table& table, const std::string& from, const std::string& to,
                 bool is_one_of_many) {
-    std::tie(cast.from, cast.from_name) = format(table, "from", from);
-    std::tie(cast.to, cast.to_name) = format(table, "to", to);
-    if (cast.from == cast.to && is_one_of_many) return;
+    const auto [source, source_name] = scalar(table, "from", from);
+    const auto [target, target_name] = scalar(table, "to", to);
+    if (source == target && is_one_of_many) return;
+    table.parsed("from", from, [&](auto&) { cast.set_types(source, target); });
+    cast.from_name = source_name;
+    cast.to_name = target_name;
     spell_type(cast.code, "$from", from, table);
     spell_type(cast.code, "$to", to, table);
     if (const std::string symbol = table.text("symbol"); !symbol.empty()) {
@@ -266,20 +340,26 @@ class Reader {
   void borrow(const Table& table) {
     const std::string wanted = lower_case(table.text("library"));
     Manifest library = table.parsed("library", wanted.substr(0, wanted.find('/')), known_manifest);
-    const auto lacks = [&](const char* key, const Format& own) {
-      return table.has(key) && std::ranges::none_of(table.list(key), [&](auto& text) {
-               return format(table, key, text).first == own;
-             });
+    const auto names = [&](const char* key, const Scalar& own) {
+      return std::ranges::any_of(table.list(key),
+                                 [&](auto& text) { return scalar(table, key, text).first == own; });
+    };
+    // Unasked, a type gives only its casts between floating formats.
+    const auto allows = [&](const char* key, const Cast& cast, const Scalar& own) {
+      if (table.has(key)) return names(key, own);
+      return !cast.part || !own.format.is_integer() || table.flag("whole_types");
     };
     std::erase_if(library.casts, [&](const Cast& cast) {
       if (wanted != library.name) return cast.id() != wanted;
-      return lacks("from", cast.from) || lacks("to", cast.to) ||
-             std::ranges::count(devices(table), cast.source.device) == 0;
+      if (std::ranges::count(devices(table), cast.source.device) == 0) return true;
+      if (!allows("from", cast, cast.source_scalar())) return true;
+      return is_of_one_type(cast.operation) ? !table.flag("whole_types")
+                                            : !allows("to", cast, cast.target_scalar());
     });
     if (library.casts.empty()) throw error_at(table.where(), "{} has no such cast", library.name);
     for (Cast& cast : library.casts) {
       read_run_options(cast, table);
-      declare(cast, table);
+      if (!is_of_one_type(cast.operation)) declare(cast, table);
       require_new(cast, table);
     }
     library.flags = relative_to(folder_, table.list("flags"));

@@ -1,13 +1,14 @@
 #include "harness/run_casts.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "generators/all_inputs.hpp"
 
 #include "harness/build/find_gpu.hpp"
-#include "harness/engine/check_cast.hpp"
 #include "harness/matrix/matrix.hpp"
+#include "harness/operations/check_operation.hpp"
 #include "reports/progress.hpp"
 
 namespace castcheck {
@@ -37,8 +38,14 @@ GpuSearch search_if_needed(std::span<const Cast> casts) {
 }
 
 Coverage planned_coverage(const Cast& cast, const RunOptions& options) {
-  return coverage_for(
-      cast, options.quick || cast.quick || cast.is_replay || (cast.slow && !options.full));
+  return coverage_of_part(
+      cast, options.quick || cast.quick || cast.is_replay || (is_slow(cast) && !options.full));
+}
+
+const char* why_directed(const Cast& cast, const RunOptions& options) {
+  if (options.quick || cast.quick) return "--quick was given";
+  return cast.slow ? "marked slow; --full runs every input"
+                   : "a throw is slow; --full runs every input";
 }
 
 // A guess at a cast's cost in inputs, for the time left.
@@ -46,14 +53,19 @@ double weight(const Cast& cast, const RunOptions& options) {
   constexpr double kDirectedPasses = 2e7;
   constexpr double kSlowness = 10;
   if (planned_coverage(cast, options) == Coverage::kDirected) return kDirectedPasses;
+  if (is_comparison(cast.operation)) return std::ldexp(1, 2 * cast.from.bits());
   return kDirectedPasses + (static_cast<double>(AllInputs(cast.from, cast.domain).size()) *
-                            (cast.slow ? kSlowness : 1));
+                            (is_slow(cast) ? kSlowness : 1));
 }
 
-// Of the last build, which depends least on the CPU.
-std::string sources_hash(const std::vector<Adapter>& adapters) {
+// Of the last build, which depends least on the CPU. Many casts share one, and it is slow to hash.
+std::string sources_hash(const std::vector<Adapter>& adapters,
+                         std::map<const FileDescriptor*, std::string>& known) {
   for (const Adapter& adapter : std::views::reverse(adapters)) {
-    if (adapter.built.library) return adapter.built.sources_hash();
+    if (!adapter.built.library) continue;
+    std::string& hash = known[adapter.built.library.get()];
+    if (hash.empty()) hash = adapter.built.sources_hash();
+    return hash;
   }
   return {};
 }
@@ -61,7 +73,10 @@ std::string sources_hash(const std::vector<Adapter>& adapters) {
 }  // namespace
 
 std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options) {
-  for (Cast& cast : casts) cast.shard = options.shard;
+  for (Cast& cast : casts) {
+    cast.shard = options.shard;
+    if (cast.operation != Operation::kCast) cast.matrix.reset();
+  }
   const GpuSearch search = search_if_needed(casts);
   std::vector<const Cast*> runnable;
   double total_weight = 0;
@@ -81,10 +96,11 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
   // A GPU is not shared out: each worker would make a context of its own.
   const WorkerPool gpu_pool{1, options.timeout_seconds, cpu_pool.on_progress, kGpuStartupSeconds};
   std::vector<Result> results;
+  std::map<const FileDescriptor*, std::string> hashes;
   std::size_t next = 0;
   for (const Cast& cast : casts) {
     if (std::string obstacle = search.obstacle(cast.source); !obstacle.empty()) {
-      Result& result = results.emplace_back(blank_result(cast, planned_coverage(cast, options)));
+      Result& result = results.emplace_back(blank_part(cast, planned_coverage(cast, options)));
       result.verdict = Verdict::kSkipped;
       result.message = std::move(obstacle);
       continue;
@@ -92,9 +108,10 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
     progress.start(cast.id(), weight(cast, options));
     WorkerPool pool = cast.source.device == Device::kGpu ? gpu_pool : cpu_pool;
     pool.timeout_seconds = cast.timeout_seconds.value_or(pool.timeout_seconds);
-    Result& result =
-        results.emplace_back(matrix.check(next, planned_coverage(cast, options), pool));
-    if (result.shard) result.shard->sources = sources_hash(adapters[next]);
+    Result& result = results.emplace_back(
+        check_part(cast, adapters[next], planned_coverage(cast, options), pool,
+                   [&] { return matrix.check(next, planned_coverage(cast, options), pool); }));
+    if (result.shard) result.shard->sources = sources_hash(adapters[next], hashes);
     ++next;
     result.device_name =
         search.gpu && result.device == Device::kGpu ? search.gpu->name : cpu_name();
@@ -102,9 +119,8 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
       result.coverage = Coverage::kSampled;
     } else if (result.was_checked() && !result.was_cut_short() &&
                planned_coverage(cast, options) == Coverage::kDirected &&
-               coverage_for(cast, false) == Coverage::kExhaustive) {
-      result.message = options.quick || cast.quick ? "--quick was given"
-                                                   : "marked slow; --full runs every input";
+               coverage_of_part(cast, false) == Coverage::kExhaustive) {
+      result.message = why_directed(cast, options);
     }
   }
   return results;

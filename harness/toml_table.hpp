@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <map>
 #include <sstream>
 
 #include "harness/system/files.hpp"
@@ -70,6 +71,17 @@ class Table {
     Words words;
     for (const toml::node& item : *node->as_array()) words.push_back(string_in(item, key));
     return words;
+  }
+
+  // A table of strings.
+  std::map<std::string, std::string> texts(std::string_view key) const {
+    const toml::node* node = find(key);
+    if (node == nullptr) return {};
+    if (!node->is_table()) throw error_at(node->source(), "'{}' must be a table", key);
+    std::map<std::string, std::string> all;
+    for (const auto& [name, value] : *node->as_table())
+      all[std::string(name.str())] = string_in(value, name.str());
+    return all;
   }
 
   bool flag(std::string_view key) const {

@@ -20,6 +20,8 @@ Markup test_case(const Ruling& ruling) {
   } else if (!ruling.passes()) {
     body = {R"(<failure type="{}" message="{}">{}</failure>)", status, ruling.summary,
             ruling.details()};
+  } else if (ruling.status == Ruling::Status::kLacking) {
+    body = {R"(<skipped message="{}"/>)", ruling.result->message};
   } else if (!ruling.summary.empty()) {
     body = {"<system-out>{}: {}</system-out>", status, ruling.summary};
   }

@@ -103,6 +103,13 @@ Judgement judge(const Result& result, const Accepted& now, const Accepted& befor
     return {Status::kAccepted, fmt::format("{}{}{}", mismatch_text(now),
                                            before.reason.empty() ? "" : ": ", before.reason)};
   }
+  if (result.operation == Operation::kLimits && now.mismatches == before.mismatches &&
+      (now.mismatches == 0 || now.inputs != before.inputs)) {
+    return {
+        now.inputs < before.inputs ? Status::kLessCoverage : Status::kChanged,
+        fmt::format("It has other members than the baseline: {} now, {} before{}{}.", now.inputs,
+                    before.inputs, result.message.empty() ? "" : "; ", result.message)};
+  }
   if (!before.deviates() && now.deviates()) {
     return {Status::kNewDeviation, fmt::format("{}It has {}, and the baseline none.",
                                                fit_text(result), mismatch_text(now))};
@@ -126,6 +133,11 @@ Judgement judge(const Result& result, const Accepted& now, const Accepted& befor
 
 Judgement judge(const Result& result, const Baseline& baseline) {
   if (result.verdict == Verdict::kError) return {Status::kError, result.message};
+  if (result.is_lacking) {
+    if (!baseline.contains(result.id)) return {Status::kLacking, ""};
+    return {Status::kMissing,
+            fmt::format("The baseline has it, and {} now lacks it.", result.type)};
+  }
   if (result.verdict == Verdict::kSkipped)
     return {Status::kSkipped, fmt::format("It was not checked: {}", result.message)};
   if (result.was_cut_short()) return {Status::kCrashed, result.diagnosis.front().text};
@@ -163,8 +175,9 @@ std::size_t Gate::failures() const {
 }
 
 std::string Gate::verdict() const {
-  const std::string casts =
-      fmt::format("{} cast{}", rulings.size(), rulings.size() == 1 ? "" : "s");
+  const std::size_t due =
+      rulings.size() - std::ranges::count(rulings, Status::kLacking, &Ruling::status);
+  const std::string casts = fmt::format("{} cast{}", due, due == 1 ? "" : "s");
   if (failures() != 0) return fmt::format("The gate fails on {} of {}", failures(), casts);
   const auto accepted = std::ranges::count(rulings, Status::kAccepted, &Ruling::status);
   return fmt::format("The gate passes: {}{}", casts,
@@ -194,7 +207,7 @@ Baseline updated(const Baseline& baseline, const std::vector<Ruling>& rulings) {
   Baseline next = baseline;
   for (const Ruling& ruling : rulings) {
     if (!ruling.can_be_accepted()) continue;
-    if (ruling.result == nullptr) {
+    if (ruling.result == nullptr || ruling.result->is_lacking) {
       next.erase(ruling.id);
       continue;
     }
@@ -236,7 +249,9 @@ std::string describe(const Gate& gate) {
   std::string failing;
   std::size_t failures = 0;
   for (const Ruling& ruling : gate.rulings) {
-    if (ruling.passes()) {
+    if (ruling.status == Status::kLacking) {
+      passing.push_back({ruling.id, std::string(kStatusNames[ruling.status])});
+    } else if (ruling.passes()) {
       passing.push_back(
           {ruling.id, std::string(kStatusNames[ruling.status]),
            fmt::format("{}, {}", ruling.result->rule.name, coverage_text(*ruling.result)),

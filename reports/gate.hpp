@@ -9,6 +9,7 @@ struct Ruling {
   enum class Status : std::uint8_t {
     kConforms,
     kAccepted,
+    kLacking,  // A part that the type does not have, and that the baseline does not either.
     // The gate fails on these.
     kNewDeviation,
     kChanged,
@@ -28,16 +29,16 @@ struct Ruling {
   const Result* result = nullptr;  // Null for a missing cast.
   std::size_t line = 0;            // In the project's file; 0 if it is not there.
 
-  bool passes() const { return status <= Status::kAccepted; }
+  bool passes() const { return status <= Status::kLacking; }
   bool can_be_accepted() const { return status < Status::kSkipped; }
   // For a failure: the summary, and the diagnosis if there is one.
   std::string details() const;
 };
 
-inline constexpr Names<Ruling::Status, 11> kStatusNames{
+inline constexpr Names<Ruling::Status, 12> kStatusNames{
     "status",
-    {"conforms", "accepted", "new deviation", "changed", "fixed", "new rule", "less coverage",
-     "missing", "skipped", "did not return", "error"}};
+    {"conforms", "accepted", "lacking", "new deviation", "changed", "fixed", "new rule",
+     "less coverage", "missing", "skipped", "did not return", "error"}};
 
 struct Gate {
   std::string config;

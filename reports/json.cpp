@@ -32,18 +32,32 @@ Json choices_json(const Result& result) {
   return choices;
 }
 
-Json example_json(const Result& result, const Example& example) {
+Worded words_of(const Result& result, const Example& example) {
   const auto& [input, got, place] = example.mismatch;
-  Json json{{"input", code_text(result.from, input)},
-            {"got", output_text(result.to, got)},
-            {"want", expected_text(result.to, example.want)},
-            {"input_value", value_text(result.from, input)},
-            {"got_value", output_meaning(result.to, got)},
-            {"want_value", expected_meaning(result.to, example.want)},
-            {"reason", reason_text(result.from, input, result.to, result.rule.rule)},
+  if (example.worded) return *example.worded;
+  return {code_text(result.from, input),
+          value_text(result.from, input),
+          output_text(result.to, got),
+          output_meaning(result.to, got),
+          expected_text(result.to, example.want),
+          expected_meaning(result.to, example.want),
+          reason_text(result.from, input, result.to, result.rule.rule)};
+}
+
+Json example_json(const Result& result, const Example& example) {
+  const Worded words = words_of(result, example);
+  const Place& place = example.mismatch.place;
+  Json json{{"input", words.input},
+            {"got", words.got},
+            {"want", words.want},
+            {"input_value", words.input_value},
+            {"got_value", words.got_value},
+            {"want_value", words.want_value},
+            {"reason", words.reason},
             {"class", kClassNames[example.input_class]},
             {"pass", result.passes[example.pass].name},
             {"build", result.passes[example.pass].build}};
+  if (example.worded) json["case"] = example.mismatch.input;
   if (place.length != 0) json["call"] = {{"length", place.length}, {"index", place.index}};
   return json;
 }
@@ -83,7 +97,7 @@ Json diagnosis_json(const Result& result, const Diagnosis& diagnosis) {
             {"inputs", diagnosis.inputs},
             {"text", diagnosis.text}};
   if (diagnosis.inputs != 0) {
-    json["ranges"] = ranges_json(result.from, diagnosis.ranges);
+    if (!diagnosis.example.worded) json["ranges"] = ranges_json(result.from, diagnosis.ranges);
     json["example"] = example_json(result, diagnosis.example);
   }
   if (!diagnosis.sites.empty()) {
@@ -146,8 +160,8 @@ Json result_json(const Result& result) {
   Json json{{"id", result.id},
             {"subject", result.subject},
             {"code", result.code},
-            {"from", name_of(result.from)},
-            {"to", name_of(result.to)},
+            {"from", name_of(result.source())},
+            {"to", name_of(result.target())},
             {"rule", result.rule.name},
             {"round", kRoundingNames[result.rule.rule.rounding]},
             {"parts", parts_json(result)},
@@ -157,6 +171,9 @@ Json result_json(const Result& result) {
             {"coverage", kCoverageNames[result.coverage]},
             {"inputs", result.tally.inputs()},
             {"mismatches", result.tally.mismatches()}};
+  if (is_of_one_type(result.operation)) json["operation"] = kOperationNames[result.operation];
+  add_text(json, "type", result.type);
+  if (result.is_lacking) json["lacking"] = true;
   add_text(json, "domain", result.domain);
   add_text(json, "rule_caveat", result.rule.caveat);
   add_text(json, "message", result.message);

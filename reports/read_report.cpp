@@ -77,7 +77,13 @@ NamedRule read_rule(const Stored& json, const Format& from, const Format& to) {
   return name_as(name, rule, from, to);
 }
 
-Example read_example(const Stored& json, const Result& result) {
+Example read_case(const Stored& json, const Result& result) {
+  if (result.operation != Operation::kCast) {
+    return {.mismatch = {count_in(json.at("case"))},
+            .worded = Worded{json.at("input"), json.at("input_value"), json.at("got"),
+                             json.at("got_value"), json.at("want"), json.at("want_value"),
+                             json.at("reason")}};
+  }
   Example example{{parse_pattern(text_in(json.at("input")), result.from),
                    parse_output(json.at("got"), json.at("got_value"), result.to),
                    {}}};
@@ -86,6 +92,11 @@ Example read_example(const Stored& json, const Result& result) {
     example.mismatch.place.index = int_in(json["call"].at("index"));
   }
   example.want = expect(result.from, example.mismatch.input, result.to, result.rule.rule);
+  return example;
+}
+
+Example read_example(const Stored& json, const Result& result) {
+  Example example = read_case(json, result);
   example.input_class = kClassNames.parse(text_in(json.at("class")));
   const auto pass = std::ranges::find_if(result.passes, [&](const PassInfo& one) {
     return json.at("pass") == one.name && json.at("build") == one.build;
@@ -184,7 +195,10 @@ void require_consistent(const Result& result, const Stored& json) {
   if (result.coverage == Coverage::kShard && !result.shard)
     throw Error("it does not say which shard it is");
   const Coverage whole = result.shard ? result.shard->whole : result.coverage;
-  if (whole == Coverage::kExhaustive && result.from.bits() > kF32.bits()) {
+  if (result.is_lacking && (result.verdict != Verdict::kSkipped || result.type.empty()))
+    throw Error("only a skipped part of a type can be lacking");
+  if (whole == Coverage::kExhaustive && result.from.bits() > kF32.bits() &&
+      result.operation != Operation::kLimits) {
     throw Error("a source of {} bits cannot have been checked exhaustively", result.from.bits());
   }
 }
@@ -208,8 +222,14 @@ Result read_result(const Stored& json) {
   result.code = json.at("code");
   result.definition = json.value("definition", "");
   result.note = json.value("note", "");
-  result.from = parse_format(text_in(json.at("from")));
-  result.to = parse_format(text_in(json.at("to")));
+  const Scalar source = parse_scalar(text_in(json.at("from")));
+  const Scalar target = parse_scalar(text_in(json.at("to")));
+  result.from = source.format;
+  result.to = target.format;
+  result.operation = json.contains("operation") ? kOperationNames.parse(text_in(json["operation"]))
+                                                : cast_between(source, target);
+  result.type = json.value("type", "");
+  result.is_lacking = json.value("lacking", false);
   result.rule = read_rule(json, result.from, result.to);
   result.rule_inferred = json.at("rule_inferred");
   result.domain = json.value("domain", "");

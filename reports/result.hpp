@@ -11,6 +11,7 @@
 #include "oracles/domain.hpp"
 #include "oracles/extent.hpp"
 #include "oracles/named_rules.hpp"
+#include "oracles/operations.hpp"
 #include "oracles/tally.hpp"
 #include "oracles/trace.hpp"
 
@@ -45,11 +46,24 @@ struct PassInfo {
   std::uint64_t mismatches = 0;  // Those that no earlier pass found.
 };
 
+// A case of an operation, whose operands and results are not one code each.
+struct Worded {
+  std::string input;
+  std::string input_value;
+  std::string got;
+  std::string got_value;
+  std::string want;
+  std::string want_value;
+  std::string reason;
+};
+
 struct Example {
   Mismatch mismatch;
   Expected want;
   InputClass input_class = InputClass::kNormal;
   std::size_t pass = 0;  // An index into Result::passes.
+  // For an operation. `mismatch.input` then only numbers the case.
+  std::optional<Worded> worded;
 };
 
 // A place in the subject's sources, and what is wrong there.
@@ -124,6 +138,8 @@ struct Result {
   std::string code;        // The expression or array call; empty for a lambda.
   std::string definition;  // A hash of what its manifest says.
   std::string note;        // From the manifest.
+  Operation operation = Operation::kCast;
+  std::string type;  // The C++ type that it is a part of, if any.
   Format from;
   Format to;
   NamedRule rule;
@@ -136,7 +152,8 @@ struct Result {
 
   Verdict verdict = Verdict::kError;
   Coverage coverage = Coverage::kSampled;
-  std::string message;  // Why it is an error, was skipped, or was not exhaustive.
+  std::string message;      // Why it is an error, was skipped, or was not exhaustive.
+  bool is_lacking = false;  // Skipped, because the type has no such part.
   std::optional<int> directed_version;
   std::vector<BuildInfo> builds;
   std::vector<PassInfo> passes;
@@ -152,6 +169,8 @@ struct Result {
   std::optional<FuzzInfo> fuzz;
   double seconds = 0;
 
+  Scalar source() const { return {from, takes_complex(operation)}; }
+  Scalar target() const { return {to, gives_complex(operation)}; }
   bool was_checked() const { return verdict <= Verdict::kFail; }
   bool was_cut_short() const {
     return !diagnosis.empty() &&

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "reports/matrix_text.hpp"
+#include "reports/operation_text.hpp"
 #include "reports/regression.hpp"
 #include "reports/table.hpp"
 #include "reports/text.hpp"
@@ -16,8 +17,8 @@ constexpr std::size_t kDeviationLines = 10;
 constexpr std::size_t kReasonLines = 3;
 
 std::string diagnosis_text(const Result& result, const Diagnosis& diagnosis) {
-  Rows rows = evidence_rows(result, diagnosis);
-  if (diagnosis.inputs > 1) {
+  Rows rows = diagnosis_rows(result, diagnosis);
+  if (diagnosis.inputs > 1 && !diagnosis.ranges.empty()) {
     const bool is_solid = std::ranges::all_of(
         diagnosis.ranges, [](const CountedRange& range) { return range.count == range.inputs; });
     rows.insert(rows.begin(),
@@ -71,7 +72,7 @@ std::string verdict_text(const Result& result) {
 }
 
 std::string details_text(const Result& result) {
-  return matrix_text(result) + table("<<", fact_rows(result)) + regression_test(result);
+  return matrix_text(result) + table("<<", part_rows(result)) + regression_test(result);
 }
 
 // Each with its version.
@@ -117,7 +118,9 @@ std::string deviation_table(const Report& report) {
 std::string shortfalls(const Report& report) {
   std::map<std::pair<std::string_view, std::string>, std::vector<std::string>> reasons;
   for (const Result& result : report.results) {
-    if (result.message.empty()) continue;
+    // The members that a class of limits lacks are left to the report.
+    if (result.message.empty() || (result.operation == Operation::kLimits && result.was_checked()))
+      continue;
     const std::string_view what = result.verdict >= Verdict::kError
                                       ? kVerdictNames[result.verdict]
                                       : kCoverageNames[result.coverage];
@@ -156,6 +159,38 @@ std::string describe_causes(const Result& result) {
   return printable(all_causes_text(result) + details_text(result));
 }
 
+std::string describe_type(const std::vector<Result>& parts) {
+  std::string details;
+  Rows rows;
+  std::vector<std::string> lacking;
+  for (const Result& part : parts) {
+    if (part.is_lacking) {
+      lacking.push_back(part.id.substr(part.subject.size() + 1));
+    } else if (!part.was_checked()) {
+      rows.push_back({std::string(kVerdictNames[part.verdict]), part.id});
+    } else {
+      const bool fails = part.verdict == Verdict::kFail;
+      rows.push_back({fails ? "FAIL" : "pass", part.id, count_text(part.tally.inputs()),
+                      coverage_text(part), fails ? causes_text(part) : ""});
+      if (part.operation == Operation::kLimits && !fails) rows.back().back() = part.message;
+      if (fails) details += fmt::format("FAIL {}: {}\n\n", part.id, failure_text(part));
+      for (const Diagnosis& one : part.diagnosis) details += diagnosis_text(part, one);
+    }
+  }
+  const auto count = [&](Verdict verdict) {
+    return std::ranges::count(parts, verdict, &Result::verdict);
+  };
+  const std::string skipped =
+      lacking.empty()
+          ? ""
+          : fmt::format("  skipped, as the type lacks them: {}\n", fmt::join(lacking, ", "));
+  return printable(fmt::format(
+      "{}{}{}\n{}: of {} parts, {} pass, {} fail, {} are skipped and {} could not be checked\n",
+      details, table("<<><<", rows), skipped, parts.front().type, parts.size(),
+      count(Verdict::kPass), count(Verdict::kFail), count(Verdict::kSkipped),
+      count(Verdict::kError)));
+}
+
 std::string describe_sweep(const Report& report) {
   return printable(library_table(report) + deviation_table(report) + shortfalls(report));
 }
@@ -163,12 +198,17 @@ std::string describe_sweep(const Report& report) {
 std::string describe_formats_and_rules() {
   Rows formats{{"name", "sign/exponent/fraction", "bias", "largest", "specials", "also called"}};
   for (const auto& [name, format, aliases] : named_formats()) {
+    const std::string alias(aliases.empty() ? "" : aliases.front());
+    if (format.is_integer()) {
+      formats.push_back(
+          {std::string(name), "integer", "", value_text(format, format.max_finite()), "", alias});
+      continue;
+    }
     formats.push_back(
         {std::string(name),
          fmt::format("{:d}/{}/{}", format.is_signed, format.exponent_bits, format.fraction_bits),
          std::to_string(format.bias), fmt::format("{:.6g}", to_double(format, format.max_finite())),
-         std::string(kSpecialsNames[format.specials]),
-         aliases.empty() ? "" : std::string(aliases.front())});
+         std::string(kSpecialsNames[format.specials]), alias});
   }
   Rows rules;
   for (const auto& [names, meaning] : rule_families()) {
@@ -178,7 +218,9 @@ std::string describe_formats_and_rules() {
   for (const RulePart& part : rule_parts()) parts.push_back({"--" + part.name, part.help()});
   parts.push_back({"--domain", std::string(kDomainSyntax)});
   return fmt::format(
-      "Formats (--from, --to)\n{}  {}, of P3109's draft 4.0\n  {}\n\nRules (--rule)\n{}\nParts of "
+      "Formats (--from, --to)\n{}  {}, of P3109's draft 4.0\n  {}\n  complex32, bcomplex32, "
+      "complex64 and complex128, with parts in f16, bf16, f32 and f64\n\nRules (--rule)\n{}\nParts "
+      "of "
       "a rule\n{}",
       table("<<>><<", formats), kP3109FormatSyntax, kCustomFormatSyntax, table("<<", rules),
       table("<<", parts));

@@ -1,8 +1,10 @@
 #include "harness/build/adapters.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "harness/build/adapter_source.hpp"
+#include "harness/operations/source.hpp"
 #include "harness/system/process.hpp"
 
 namespace castcheck {
@@ -64,7 +66,7 @@ class Builder {
       std::vector<const Cast*> members;
       members.reserve(group.members.size());
       for (const std::size_t member : group.members) members.push_back(casts_[member]);
-      const std::string text = adapter_source(members);
+      const std::string text = operations_source(members);
       group.plan = plans(first(group))[group.attempt];
       group.builds.resize(group.plan.size());
       for (std::size_t i = 0; i < group.plan.size(); ++i) {
@@ -75,12 +77,37 @@ class Builder {
                  [&](std::size_t i) { *tasks[i].second = build(tasks[i].first); });
   }
 
-  // Queues each cast alone, or else a lone cast's next plan. False if there is nothing more to try.
+  // The whole type that a cast is a part of, if any.
+  auto type_of(std::size_t member) const {
+    const Cast& cast = *casts_[member];
+    return cast.part ? std::pair(cast.part->type, cast.condition)
+                     : std::pair<std::string, std::string>{};
+  }
+
+  // A type has many parts. Where it does not build even without them, none is tried alone.
+  std::vector<Group> split(const Group& group) const {
+    std::map<std::pair<std::string, std::string>, Group> by_type;
+    for (const std::size_t member : group.members)
+      by_type[type_of(member)].members.push_back(member);
+    std::vector<Group> groups;
+    if (by_type.size() > 1) {
+      for (auto& [type, one] : by_type) groups.push_back(std::move(one));
+      return groups;
+    }
+    const Cast& cast = first(group);
+    if (cast.part && !build(recipe_for(group.plan.front(), bare_source(cast), cast.source)).library)
+      return {};
+    for (const std::size_t member : group.members) groups.push_back({{member}});
+    return groups;
+  }
+
+  // Queues smaller groups, or else the next plan. False if there is nothing more to try.
   bool retry(Group& group, std::vector<Group>& retries) const {
     if (group.members.size() > 1 &&
         std::ranges::any_of(group.builds, [](const Built& built) { return !built.library; })) {
-      for (const std::size_t member : group.members) retries.push_back({{member}});
-      return true;
+      const std::vector<Group> smaller = split(group);
+      std::ranges::copy(smaller, std::back_inserter(retries));
+      if (!smaller.empty()) return true;
     }
     Built& main = group.builds.front();
     if (!main.library && group.attempt + 1 < plans(first(group)).size()) {

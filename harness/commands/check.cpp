@@ -3,6 +3,7 @@
 #include "harness/build/symbol.hpp"
 #include "harness/commands/deliver.hpp"
 #include "harness/commands/select.hpp"
+#include "harness/operations/whole_type.hpp"
 #include "oracles/numbers.hpp"
 #include "reports/json.hpp"
 #include "reports/terminal.hpp"
@@ -10,19 +11,9 @@
 namespace castcheck {
 namespace {
 
-Cast users_cast(const Arguments& arguments) {
+// All but the code and the formats.
+Cast users_subject(const Arguments& arguments) {
   Cast cast;
-  cast.is_array = arguments.array.has_value();
-  cast.code = arguments.expr.value_or(arguments.array.value_or(""));
-  if (cast.code.empty() && !arguments.symbol) {
-    throw Error(
-        "say what to check, with --expr 'f(x)' or --array 'f(in, out, n)', or name a library's "
-        "cast, such as c10/f32-bf16");
-  }
-  if (!arguments.from || !arguments.to)
-    throw Error("{} is required", arguments.from ? "--to" : "--from");
-  cast.from = parse_format(*arguments.from);
-  cast.to = parse_format(*arguments.to);
   cast.source.device = kDeviceNames.parse(arguments.device.value_or("cpu"));
   cast.source.flags = cast.command_flags = arguments.flags;
   cast.command = command_words(arguments, "check");
@@ -34,28 +25,86 @@ Cast users_cast(const Arguments& arguments) {
     cast.command.push_back(file.starts_with('-') ? "./" + file : file);
   }
   cast.subject = arguments.name.value_or(default_name(cast.source.file));
+  return cast;
+}
+
+void use_project_build(Cast& cast, const Arguments& arguments) {
+  if (!arguments.build) return;
+  cast.build_folder = *arguments.build;
+  cast.like = arguments.like.value_or("");
+  if (arguments.like) cast.command.insert(cast.command.end(), {"--like", *arguments.like});
+  build_as_project({&cast, 1});
+}
+
+Cast users_cast(const Arguments& arguments) {
+  const std::string code = arguments.expr.value_or(arguments.array.value_or(""));
+  if (code.empty() && !arguments.symbol) {
+    throw Error(
+        "say what to check, with --expr 'f(x)', --array 'f(in, out, n)' or --type, or name a "
+        "library's "
+        "cast, such as c10/f32-bf16");
+  }
+  if (!arguments.from || !arguments.to)
+    throw Error("{} is required", arguments.from ? "--to" : "--from");
+  const Scalar from = parse_scalar(*arguments.from);
+  const Scalar to = parse_scalar(*arguments.to);
+  Cast cast = users_subject(arguments);
+  cast.is_array = arguments.array.has_value();
+  cast.code = code;
+  cast.set_types(from, to);
   if (arguments.symbol) {
     call_symbol(cast, *arguments.symbol);
     cast.command.insert(cast.command.end(), {"--symbol", *arguments.symbol});
   } else if (is_library(cast.source.file.string())) {
     throw Error("name the function of '{}' to check, with --symbol", cast.source.file.string());
   }
-  if (arguments.build) {
-    cast.build_folder = *arguments.build;
-    cast.like = arguments.like.value_or("");
-    if (arguments.like) cast.command.insert(cast.command.end(), {"--like", *arguments.like});
-    build_as_project({&cast, 1});
-  }
+  use_project_build(cast, arguments);
   cast.command.insert(cast.command.end(), {cast.is_array ? "--array" : "--expr", cast.code,
-                                           "--from", name_of(cast.from), "--to", name_of(cast.to)});
+                                           "--from", name_of(from), "--to", name_of(to)});
   if (cast.source.device == Device::kGpu)
     cast.command.insert(cast.command.end(), {"--device", "gpu"});
   return cast;
 }
 
+// As --part names it.
+std::string part_name(const Cast& part) {
+  return is_of_one_type(part.operation) ? std::string(kOperationNames[part.operation])
+                                        : part.signature();
+}
+
+std::vector<Cast> users_type(const Arguments& arguments) {
+  WholeType whole{.own = {parse_scalar(arguments.format.value()), "", arguments.type.value()}};
+  for (const std::string& call : arguments.calls) {
+    const std::size_t equals = call.find('=');
+    if (equals == std::string::npos) throw Error("bad --call '{:.100}'; write NAME=CODE", call);
+    whole.calls[call.substr(0, equals)] = call.substr(equals + 1);
+  }
+  Cast common = users_subject(arguments);
+  use_project_build(common, arguments);
+  std::vector<Cast> parts = parts_of(whole, common);
+  for (Cast& part : parts) {
+    const std::string name = part_name(part);
+    part.command.insert(part.command.end(), {"--type", whole.own.type, "--format",
+                                             name_of(whole.own.scalar), "--part", name});
+    if (whole.calls.contains(name))
+      part.command.insert(part.command.end(), {"--call", name + '=' + whole.calls[name]});
+  }
+  return parts;
+}
+
+Cast users_part(const Arguments& arguments) {
+  std::vector<std::string> names;
+  for (const Cast& part : users_type(arguments)) {
+    if (names.emplace_back(part_name(part)) == lower_case(arguments.part.value())) return part;
+  }
+  throw Error("unknown part '{:.100}'; choose from {}", arguments.part.value(),
+              fmt::join(names, ", "));
+}
+
 // With no code, the first argument may name a cast in place of a file.
 std::optional<Reference> reference_in(const Arguments& arguments) {
-  if (arguments.expr || arguments.array || arguments.symbol || !arguments.file) return std::nullopt;
+  if (arguments.expr || arguments.array || arguments.symbol || arguments.type || !arguments.file)
+    return std::nullopt;
   Reference reference = parse_reference(*arguments.file);
   const bool is_id = reference.file.empty() && reference.id.find('/') != std::string::npos &&
                      !fs::path(reference.id).has_extension();
@@ -69,6 +118,8 @@ std::optional<Reference> reference_in(const Arguments& arguments) {
 // A rule replaces the manifest's along with its parts; a part alone replaces only that part.
 void declare(Cast& cast, const Arguments& arguments) {
   Declaration declaration = arguments.declaration;
+  if (is_of_one_type(cast.operation) && (declaration.rule || !declaration.parts.empty()))
+    throw Error("a rule is for a cast, and {} is none", cast.id());
   if (!declaration.rule) {
     declaration.rule = cast.declaration.rule;
     declaration.parts.insert(cast.declaration.parts.begin(), cast.declaration.parts.end());
@@ -84,22 +135,50 @@ void declare(Cast& cast, const Arguments& arguments) {
   cast.is_replay = arguments.input.has_value();
 }
 
+void ask_for_matrix(Cast& cast, const Arguments& arguments) {
+  if (!arguments.matrix) return;
+  if (cast.source.device != Device::kCpu) throw Error("the matrix is for casts on the CPU");
+  if (cast.operation != Operation::kCast)
+    throw Error("the matrix is for casts between real numbers");
+  cast.matrix = split(*arguments.matrix, ',');
+}
+
+// The rule is that of its constructors.
+ExitStatus check_type(const Arguments& arguments) {
+  if (arguments.input || arguments.domain || arguments.matrix)
+    throw Error("--input, --domain and --matrix are for one cast; choose it with --part");
+  std::vector<Cast> parts = users_type(arguments);
+  for (Cast& part : parts) {
+    if (is_constructor(part)) declare(part, arguments);
+  }
+  require_outputs(arguments, files_of(parts));
+  const Report report{.libraries = {}, .results = run_casts(parts, arguments.run)};
+  const bool checked_any = std::ranges::any_of(report.results, &Result::was_checked);
+  deliver(
+      arguments, [&] { return to_json(report); }, checked_any ? describe_type(report.results) : "");
+  require_checked(report);
+  if (!checked_any)
+    throw Error("{} has none of the parts of a number type", arguments.type.value());
+  return std::ranges::count(report.results, Verdict::kFail, &Result::verdict) == 0
+             ? ExitStatus::kPass
+             : ExitStatus::kFinding;
+}
+
 }  // namespace
 
 Cast named_cast(const Arguments& arguments) {
   const std::optional<Reference> reference = reference_in(arguments);
-  Cast cast = reference ? find_cast(*reference, arguments) : users_cast(arguments);
+  const auto own = arguments.type ? users_part : users_cast;
+  Cast cast = reference ? find_cast(*reference, arguments) : own(arguments);
   declare(cast, arguments);
   if (reference) cast.manifest = reference->file;
   return cast;
 }
 
 ExitStatus check_command(const Arguments& arguments) {
+  if (arguments.type && !arguments.part) return check_type(arguments);
   Cast cast = named_cast(arguments);
-  if (arguments.matrix) {
-    if (cast.source.device != Device::kCpu) throw Error("the matrix is for casts on the CPU");
-    cast.matrix = split(*arguments.matrix, ',');
-  }
+  ask_for_matrix(cast, arguments);
   std::vector<fs::path> inputs = files_of({&cast, 1});
   inputs.emplace_back(cast.manifest);
   require_outputs(arguments, inputs);

@@ -34,7 +34,7 @@ void add_shared_options(CLI::App& command, Arguments& arguments, const std::stri
 
 void add_coverage_options(CLI::App& command, RunOptions& run) {
   CLI::Option* quick = command.add_flag("--quick", run.quick, "Directed inputs only");
-  command.add_flag("--full", run.full, "Every input, even for a library's slow casts")
+  command.add_flag("--full", run.full, "Every input, even for slow and checked casts")
       ->excludes(quick);
 }
 
@@ -97,6 +97,21 @@ void add_rule_options(CLI::App& command, Declaration& declaration) {
   }
 }
 
+void add_type_options(CLI::App& check, Arguments& arguments) {
+  const auto add = [&](const char* name, auto& value, const char* kind, const char* help) {
+    return check.add_option(name, value, help)->type_name(kind)->group("A whole type");
+  };
+  CLI::Option* type = add("--type", arguments.type, "TYPE", "Check all that this C++ type does")
+                          ->excludes("--expr", "--array", "--symbol", "--from", "--to");
+  type->needs(add("--format", arguments.format, "FORMAT", "Its format")->needs(type));
+  add("--part", arguments.part, "NAME", "Only this part, such as lt, limits or f32-f16")
+      ->needs(type);
+  add("--call", arguments.calls, "NAME=CODE",
+      "An operation's code, as in isnan='x.is_nan()'; none leaves it out")
+      ->allow_extra_args(false)
+      ->needs(type);
+}
+
 // Returns --input.
 CLI::Option* add_subject_options(CLI::App& command, Arguments& arguments) {
   command
@@ -130,8 +145,10 @@ CLI::Option* add_subject_options(CLI::App& command, Arguments& arguments) {
 }
 
 CLI::App* add_check(CLI::App& app, Arguments& arguments) {
-  CLI::App* check = app.add_subcommand("check", "Check one conversion, and say why it is wrong");
+  CLI::App* check =
+      app.add_subcommand("check", "Check one conversion or a whole type, and say what is wrong");
   CLI::Option* input = add_subject_options(*check, arguments);
+  add_type_options(*check, arguments);
   input->excludes(check->get_option("--domain"), add_shard_option(*check, arguments.run));
   check
       ->add_option_function<std::string>(

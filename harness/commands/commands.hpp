@@ -32,6 +32,10 @@ struct Arguments {
   std::optional<std::string> array;
   std::optional<std::string> symbol;
   std::optional<std::string> like;
+  std::optional<std::string> type;
+  std::optional<std::string> format;
+  std::optional<std::string> part;
+  std::vector<std::string> calls;    // NAME=CODE
   std::optional<std::string> input;  // Also explain's.
 
   std::optional<std::string> matrix;  // Its compilers; empty for all.

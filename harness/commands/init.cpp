@@ -33,6 +33,11 @@ to = "f32"
 # sources = ["src/tables.cpp"]
 # link = ["m"]
 
+# [[type]]                      # Its casts, limits, classification and comparisons.
+# file = "include/half.hpp"
+# type = "my::half"
+# format = "f16"
+
 # [[cast]]                      # A function in a built library.
 # name = "half"
 # file = "build/libmine.so"

@@ -81,8 +81,11 @@ void keep_selected(std::vector<Cast>& casts, const Arguments& arguments) {
   const auto keep = [&](auto wanted, auto part) {
     std::erase_if(casts, [&](const Cast& cast) { return std::invoke(part, cast) != wanted; });
   };
-  if (arguments.from) keep(parse_format(*arguments.from), &Cast::from);
-  if (arguments.to) keep(parse_format(*arguments.to), &Cast::to);
+  if (arguments.from) keep(parse_scalar(*arguments.from), &Cast::source_scalar);
+  if (arguments.to) {
+    keep(parse_scalar(*arguments.to), &Cast::target_scalar);
+    keep(false, [](const Cast& cast) { return is_of_one_type(cast.operation); });
+  }
   if (arguments.device) {
     keep(kDeviceNames.parse(*arguments.device),
          [](const Cast& cast) { return cast.source.device; });

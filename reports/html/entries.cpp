@@ -13,12 +13,12 @@ std::ptrdiff_t rank_of(const Format& format) {
   return std::ranges::find(named, format, &NamedFormat::format) - named.begin();
 }
 
-std::vector<Entries> by_format(std::span<const Entry> entries, Format Result::* side,
+std::vector<Entries> by_format(std::span<const Entry> entries, Scalar (Result::*side)() const,
                                bool (*comes_first)(const Format&)) {
-  auto groups = grouped(entries, [&](const Entry& entry) { return entry.result->*side; });
+  auto groups = grouped(entries, [&](const Entry& entry) { return (entry.result->*side)(); });
   std::ranges::sort(groups, {}, [&](const Entries& group) {
-    const Format& format = group.front().result->*side;
-    return std::tuple(!comes_first(format), rank_of(format), group.front().index);
+    const auto [format, is_complex] = (group.front().result->*side)();
+    return std::tuple(is_complex, !comes_first(format), rank_of(format), group.front().index);
   });
   return groups;
 }
@@ -47,8 +47,8 @@ Standing Entry::standing() const {
 
 std::string Entry::variant() const {
   std::string_view rest = result->id;
-  const std::string stem =
-      fmt::format("{}/{}-{}-", result->subject, name_of(result->from), name_of(result->to));
+  const std::string stem = fmt::format("{}/{}-{}-", result->subject, name_of(result->source()),
+                                       name_of(result->target()));
   if (!rest.starts_with(stem)) return {};
   rest.remove_prefix(stem.size());
   if (result->device == Device::kGpu) rest = rest.substr(0, rest.rfind('@'));
@@ -66,12 +66,13 @@ std::size_t count(std::span<const Entry> entries, Standing standing) {
 }
 
 std::vector<Entries> by_source(std::span<const Entry> entries) {
-  return by_format(entries, &Result::from, [](const Format& format) { return format == kF32; });
+  return by_format(entries, &Result::source, [](const Format& format) { return format == kF32; });
 }
 
 std::vector<Entries> by_target(std::span<const Entry> entries) {
-  return by_format(entries, &Result::to, [](const Format& format) {
-    return format.bits() <= 16 && rank_of(format) < std::ssize(named_formats());
+  return by_format(entries, &Result::target, [](const Format& format) {
+    return !format.is_integer() && format.bits() <= 16 &&
+           rank_of(format) < std::ssize(named_formats());
   });
 }
 

@@ -1,5 +1,6 @@
 #include "reports/html/plot.hpp"
 #include "reports/html/sections.hpp"
+#include "reports/operation_text.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck::html {
@@ -12,7 +13,7 @@ Markup definitions(const Rows& rows) {
 }
 
 Markup ranges(const Format& from, const Diagnosis& diagnosis) {
-  if (diagnosis.inputs <= 1) return {};
+  if (diagnosis.inputs <= 1 || diagnosis.ranges.empty()) return {};
   Markup items;
   for (const CountedRange& range : diagnosis.ranges) {
     items += {"<li>{} <small>{}</small></li>", show_range(from, range), share_text(range)};
@@ -28,7 +29,7 @@ Markup cause(const Result& result, const Diagnosis& diagnosis) {
       size_text(diagnosis),
       diagnosis.text,
       ranges(result.from, diagnosis),
-      definitions(evidence_rows(result, diagnosis)),
+      definitions(diagnosis_rows(result, diagnosis)),
       diagnosis.replay};
 }
 
@@ -42,10 +43,10 @@ Markup failure(const Entry& entry) {
       entry.anchor(),
       result.id,
       failure_text(result),
-      plot(result),
+      result.operation == Operation::kCast ? plot(result) : Markup(),
       causes,
       result.code,
-      definitions(fact_rows(result))};
+      definitions(part_rows(result))};
 }
 
 Markup index_row(const Entry& entry) {

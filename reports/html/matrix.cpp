@@ -8,17 +8,25 @@ auto column_of(const Entry& entry) {
   return std::pair(entry.result->subject, entry.result->device);
 }
 
+// An operation that passes has no details elsewhere, so its anchor is here.
+Markup mark(const Entry& entry, std::string_view label) {
+  const Result& result = *entry.result;
+  if (result.operation == Operation::kCast || result.verdict != Verdict::kPass)
+    return badge_link(entry, label);
+  return {"<span id='{}'>{}</span>", entry.anchor(), badge_link(entry, label)};
+}
+
 Markup cell(const Entries& row, const Entry& column) {
   Markup badges;
   for (const Entry& entry : row) {
-    if (column_of(entry) == column_of(column)) badges += badge_link(entry, entry.variant());
+    if (column_of(entry) == column_of(column)) badges += mark(entry, entry.variant());
   }
   return {"<td>{}</td>", badges};
 }
 
 // A custom format's options go in small print, to keep the column narrow.
-Markup row_heading(const Format& format) {
-  const std::vector<std::string> parts = split(name_of(format), ',');
+Markup row_heading(const Scalar& target) {
+  const std::vector<std::string> parts = split(name_of(target), ',');
   Markup options;
   for (const std::string& part : std::span(parts).subspan(1)) options += {",<wbr>{}", part};
   return {"<th scope='row'>{}<small>{}</small></th>", parts.front(), options};
@@ -36,7 +44,7 @@ Markup source_table(const Entries& entries) {
   for (const Entries& row : by_target(entries)) {
     Markup cells;
     for (const Entries& column : columns) cells += cell(row, column.front());
-    rows += {"<tr>{}{}</tr>\n", row_heading(row.front().result->to), cells};
+    rows += {"<tr>{}{}</tr>\n", row_heading(row.front().result->target()), cells};
   }
   return {
       "<div class='scroll'><table class='matrix'><thead><tr><th scope='col'>to</th>{}</tr></thead>"
@@ -44,12 +52,46 @@ Markup source_table(const Entries& entries) {
       head, rows};
 }
 
+Markup type_row(const Entries& parts, std::span<const std::string_view> operations) {
+  Markup cells;
+  for (const std::string_view name : operations) {
+    Markup badges;
+    for (const Entry& entry : parts) {
+      if (kOperationNames[entry.result->operation] == name) badges += mark(entry, "");
+    }
+    cells += {"<td>{}</td>", badges};
+  }
+  const Result& first = *parts.front().result;
+  return {"<tr><th scope='row'>{} <small>{}</small></th>{}</tr>\n", first.type, first.subject,
+          cells};
+}
+
 }  // namespace
 
+Markup types(const Entries& entries) {
+  if (entries.empty()) return {};
+  const auto operations =
+      std::span(kOperationNames.all).subspan(static_cast<int>(Operation::kLimits));
+  Markup head;
+  for (const std::string_view name : operations) head += {"<th scope='col'>{}</th>", name};
+  Markup rows;
+  for (const Entries& parts : grouped(entries, [](const Entry& entry) {
+         return std::pair(entry.result->subject, entry.result->type);
+       })) {
+    rows += type_row(parts, operations);
+  }
+  return {
+      "<p class='lead'>What each type does besides converting. A part that it lacks is marked as "
+      "skipped.</p><div class='scroll box'><table class='matrix types'><thead><tr>"
+      "<th scope='col'>type</th>{}</tr></thead><tbody>{}</tbody></table></div>",
+      head, rows};
+}
+
 Markup matrix(const Entries& entries) {
+  if (entries.empty()) return {};
   Markup tables;
   for (const Entries& source : by_source(entries)) {
-    tables += fold(fmt::format("from {}", name_of(source.front().result->from)), source,
+    tables += fold(fmt::format("from {}", name_of(source.front().result->source())), source,
                    tables.empty(), source_table(source));
   }
   return {

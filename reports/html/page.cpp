@@ -53,9 +53,16 @@ Markup totals(const Entries& entries) {
 
 Markup page(const Report& report) {
   const Entries entries = entries_of(report);
-  const std::array<Section, 5> sections{{
-      {"matrix", "Verdicts", matrix(entries)},
-      {"behaviour", "Special values", behaviour(entries)},
+  const auto only = [&](auto wanted) {
+    Entries some = entries;
+    std::erase_if(some, [&](const Entry& entry) { return !wanted(entry.result->operation); });
+    return some;
+  };
+  const Entries real = only([](Operation one) { return one == Operation::kCast; });
+  const std::array<Section, 6> sections{{
+      {"matrix", "Verdicts", matrix(only(std::not_fn(is_of_one_type)))},
+      {"types", "Types", types(only(is_of_one_type))},
+      {"behaviour", "Special values", behaviour(real)},
       {"libraries", "Libraries", libraries(report.libraries, entries)},
       {"shortfalls", "Not checked in full", shortfalls(entries)},
       {"failures", "Failures", failures(entries)},

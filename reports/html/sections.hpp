@@ -1,6 +1,6 @@
 // The body of each section of the page. It is empty where the section has nothing to say. Each
-// entry's anchor lies in exactly one: a pass's in behaviour(), a failure's in failures(), and any
-// other's in shortfalls().
+// entry's anchor lies in exactly one: a pass's in behaviour(), or for an operation with its badge;
+// a failure's in failures(); and any other's in shortfalls().
 #pragma once
 
 #include "reports/html/entries.hpp"
@@ -9,6 +9,8 @@ namespace castcheck::html {
 
 // Casts by libraries, with a table for each source format.
 Markup matrix(const Entries& entries);
+// Types by their limits, classification, signs and comparisons.
+Markup types(const Entries& entries);
 // What each cast does with NaN, infinity, overflow, -0 and subnormals.
 Markup behaviour(const Entries& entries);
 // Each library's version and counts, or how to get it.

@@ -15,7 +15,8 @@ std::string reason_of(const Entry& entry) {
   const Result& result = *entry.result;
   if (!result.message.empty() || !result.was_checked()) return result.message;
   if (result.coverage == Coverage::kDirected) {
-    return fmt::format("{} has too many inputs to try them all", name_of(result.from));
+    return fmt::format("{} has too many {} to try them all", name_of(result.source()),
+                       is_comparison(result.operation) ? "pairs" : "inputs");
   }
   return fmt::format("declared only for the inputs {}", result.domain);
 }

@@ -1,0 +1,16 @@
+// Checks a cast of any kind: an operation here, and a plain cast as the caller says.
+#pragma once
+
+#include "harness/engine/check_cast.hpp"
+
+namespace castcheck {
+
+// As blank_result() and coverage_for(), which know only plain casts.
+Result blank_part(const Cast& cast, Coverage coverage);
+Coverage coverage_of_part(const Cast& cast, bool directed_only);
+
+// Whatever goes wrong is in the result; only Interrupted is thrown.
+Result check_part(const Cast& cast, std::span<const Adapter> adapters, Coverage coverage,
+                  const WorkerPool& pool, const std::function<Result()>& check_plain);
+
+}  // namespace castcheck
