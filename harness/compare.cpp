@@ -24,6 +24,10 @@ bool digests_are_comparable(const Result& a, const Result& b) {
 
 // Why the two share no known set of inputs, or nothing.
 std::string obstacle(const Result& a, const Result& b) {
+  if (a.operation != b.operation) {
+    return fmt::format("A is the operation {}, and B {}", kOperationNames[a.operation],
+                       kOperationNames[b.operation]);
+  }
   if (a.from != b.from || a.to != b.to) {
     return fmt::format("A converts {} to {}, and B {} to {}", name_of(a.from), name_of(a.to),
                        name_of(b.from), name_of(b.to));

@@ -5,6 +5,7 @@
 
 #include "generators/all_inputs.hpp"
 #include "generators/directed.hpp"
+#include "harness/operations/merge_operation.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {
@@ -176,6 +177,7 @@ std::optional<std::vector<Ramp>> merge_traces(const Shares& shares) {
 }
 
 Result merge_by_one_rule(const Shares& shares) {
+  if (shares.front()->operation != Operation::kCast) return merge_operation(shares);
   Result merged = *shares.front();
   merged.coverage = merged.shard.value().whole;
   for (const Result* share : std::span(shares).subspan(1)) {

@@ -35,7 +35,10 @@ ExitStatus fuzz_command(const Arguments& given) {
     arguments.config = casts.front().manifest;
   }
   std::erase_if(casts, [](const Cast& cast) { return !can_be_fuzzed(cast); });
-  if (casts.empty()) throw Error("nothing is selected: only casts on the CPU can be fuzzed");
+  if (casts.empty())
+    throw Error(
+        "nothing is selected: only casts on the CPU can be fuzzed, between real numbers; for a "
+        "type, list them in `from` and `to`");
 
   const bool has_baseline = arguments.baseline || !arguments.config.empty();
   inputs = files_of(casts);

@@ -211,7 +211,11 @@ std::vector<Result> each_cast(std::vector<Cast>& casts, const Baseline& baseline
 
 }  // namespace
 
-bool can_be_fuzzed(const Cast& cast) { return cast.source.device == Device::kCpu; }
+bool can_be_fuzzed(const Cast& cast) {
+  const bool may_be_lacking = cast.part && cast.part->is_optional;
+  return cast.source.device == Device::kCpu && cast.operation == Operation::kCast &&
+         !may_be_lacking;
+}
 
 std::vector<Result> fuzz_casts(std::vector<Cast> casts, const Baseline& baseline,
                                const FuzzOptions& options) {
