@@ -344,10 +344,11 @@ class Reader {
       return std::ranges::any_of(table.list(key),
                                  [&](auto& text) { return scalar(table, key, text).first == own; });
     };
-    // Unasked, a type gives only its casts between floating formats.
+    // Unasked, a library gives neither its complex casts nor its types' integer ones.
     const auto allows = [&](const char* key, const Cast& cast, const Scalar& own) {
       if (table.has(key)) return names(key, own);
-      return !cast.part || !own.format.is_integer() || table.flag("whole_types");
+      const bool is_extra = own.is_complex || (cast.part && own.format.is_integer());
+      return !is_extra || table.flag("whole_types");
     };
     std::erase_if(library.casts, [&](const Cast& cast) {
       if (wanted != library.name) return cast.id() != wanted;

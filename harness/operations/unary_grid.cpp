@@ -102,8 +102,11 @@ class UnaryGrid : public Grid {
   static constexpr std::size_t kUnit = CASTCHECK_CHUNK;
 
   Output read(const OperationEntry& entry, std::uint64_t raw) const {
-    return is_classification(operation_) ? Output{raw}
-                                         : read_output(layout_of(entry), raw, format_);
+    if (is_classification(operation_)) return {raw};
+    const Output output = read_output(layout_of(entry), raw, format_);
+    // Negating in float rightly gives a -0, even where the format has none.
+    const bool is_lost_zero = output == Output{kF64.sign_bit(), Output::Kind::kForeignValue};
+    return is_lost_zero && operation_ == Operation::kNeg && format_.has_zero ? Output{0} : output;
   }
 
   bool is_right(const Case& one) const {

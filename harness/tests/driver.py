@@ -52,7 +52,8 @@ def read_report(text):
         assert sum(cause["inputs"] for cause in result["diagnosis"]) == result["mismatches"]
         assert len(causes(result)) == len(result["diagnosis"])
         for cause in result["diagnosis"]:
-            assert_ranges_hold(cause)
+            if "case" not in cause["example"]:  # An operation has no ranges.
+                assert_ranges_hold(cause)
     return report
 
 

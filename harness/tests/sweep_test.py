@@ -119,6 +119,14 @@ def test_c10_misrounds_the_least_e8m0_binade(survey):
     assert survey[2]["c10/bf16-e8m0fnu"]["mismatches"] == 2**5 - 1
 
 
+def test_c10_rounds_both_parts_of_a_complex_double_twice(survey):
+    result = survey[2]["c10/complex128-complex32"]
+    assert causes(result) == {"double-rounding"}
+    # Each part is swept beside eight special values.
+    assert result["mismatches"] == 2 * 8 * survey[2]["c10/f64-f16"]["mismatches"]
+    assert survey[2]["c10/complex128-f32-checked"]["verdict"] == "pass"
+
+
 def test_right_libraries_have_one_digest(survey):
     names = ["c10", "eigen", "imath", "fp16", "cuda", "compiler", "cutlass", "hip", "opencv"]
     assert len({survey[2][f"{name}/f32-f16"]["digest"] for name in names}) == 1
