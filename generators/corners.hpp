@@ -1,5 +1,6 @@
 // A few thousand codes of a format, for where the inputs come in pairs or cost an exception each:
 // edge exponents with edge fractions, in both signs. A format of up to 8 bits gets all its codes.
+// A change to the set must raise kDirectedVersion.
 #pragma once
 
 #include <cstdint>

@@ -7,8 +7,8 @@
 
 #include "harness/build/flags.hpp"
 #include "harness/build/symbol.hpp"
+#include "harness/cast_keys.hpp"
 #include "harness/operations/whole_type.hpp"
-#include "harness/toml_table.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {
@@ -16,68 +16,6 @@ namespace {
 
 // Each is a build and a run, and lists of formats multiply.
 constexpr std::size_t kMaxCasts = 10'000;
-
-// The format's entry in `types`, if it has one.
-std::string type_of(const std::string& format, const Table& table) {
-  const toml::node* types = table.find("types");
-  const toml::node* type = types == nullptr ? nullptr : toml::node_view(types)[format].node();
-  return type == nullptr ? "" : Table::string_in(*type, "types");
-}
-
-// Replaces $from or $to with that.
-void spell_type(std::string& code, const std::string& placeholder, const std::string& format,
-                const Table& table) {
-  if (code.find(placeholder) == std::string::npos) return;
-  const std::string type = type_of(format, table);
-  if (type.empty()) throw error_at(table.where(), "{} needs '{}' in `types`", placeholder, format);
-  replace_all(code, placeholder, type);
-}
-
-// Whether a rule, a part or a domain can be used depends on the cast's formats. An error is laid to
-// the first key with which the declaration fails.
-void declare(Cast& cast, const Table& table) {
-  Declaration declaration = table.has("rule") ? Declaration{} : cast.declaration;
-  std::string domain = cast.domain_text;
-  std::optional<std::string> culprit;
-  const auto add = [&](const std::string& key, auto& field) {
-    field = table.scalar(key);
-    try {
-      cast.declare(declaration, domain);
-      culprit.reset();
-    } catch (const Error&) {
-      if (!culprit) culprit = key;
-    }
-  };
-  cast.declare(declaration, domain);
-  if (table.has("rule")) add("rule", declaration.rule);
-  for (const RulePart& part : rule_parts()) {
-    if (table.has(part.name)) add(part.name, declaration.parts[part.name]);
-  }
-  if (table.has("domain")) add("domain", domain);
-  if (culprit) table.parsed(*culprit, "", [&](auto&) { cast.declare(declaration, domain); });
-}
-
-// A bare name means -lNAME.
-Flags link_flags(const Words& libraries) {
-  Flags flags;
-  for (const std::string& library : libraries) {
-    const bool is_name =
-        !is_library(library) && !library.starts_with('-') && library.find('/') == std::string::npos;
-    flags.push_back(is_name ? "-l" + library : library);
-  }
-  return flags;
-}
-
-Words declaration_keys() {
-  Words keys{"rule", "domain"};
-  for (const RulePart& part : rule_parts()) keys.push_back(part.name);
-  return keys;
-}
-
-Words joined(Words a, const Words& b) {
-  a.insert(a.end(), b.begin(), b.end());
-  return a;
-}
 
 Manifest describe_library(const toml::node& node, const fs::path& path) {
   const Table library(node, {"title", "get", "header", "program", "folders", "variables", "needs",
@@ -182,15 +120,6 @@ class Reader {
     return {table.parsed(key, text, parse_scalar), ""};
   }
 
-  static std::vector<Device> devices(const Table& table) {
-    std::vector<Device> all;
-    for (const std::string& device : table.list("device")) {
-      all.push_back(
-          table.parsed("device", device, [](auto& name) { return kDeviceNames.parse(name); }));
-    }
-    return all.empty() ? std::vector{Device::kCpu} : all;
-  }
-
   void read_run_options(Cast& cast, const Table& table) const {
     if (naming_ == Naming::kProject)
       cast.definition = digest_text(std::hash<std::string>{}(table.canonical_text()));
@@ -202,19 +131,6 @@ class Reader {
     }
     cast.timeout_seconds = table.seconds("timeout");
     cast.line = table.where().begin.line;
-  }
-
-  Source read_source(const Table& table) const {
-    Source source;
-    if (const std::string file = table.text("file"); !file.empty()) source.file = folder_ / file;
-    source.headers = table.list("headers");
-    source.flags = relative_to(folder_, table.list("flags"));
-    for (const std::string& file : table.list("sources")) source.flags.push_back(folder_ / file);
-    source.flags = joined(source.flags, relative_to(folder_, link_flags(table.list("link"))));
-    source.compiler = table.text("compiler");
-    if (source.compiler.find('/') != std::string::npos) source.compiler = folder_ / source.compiler;
-    source.vendor = table.choice("vendor", kVendorNames);
-    return source;
   }
 
   // In a project, `name` is the subject's, as --name is. In a library it names a variant.
@@ -238,7 +154,7 @@ class Reader {
   std::vector<Cast> read_common(const Table& table) {
     Cast common;
     common.note = table.text("note");
-    common.source = read_source(table);
+    common.source = read_source(table, folder_);
     if (table.has("build")) common.build_folder = folder_ / table.text("build");
     common.like = table.text("like");
     common.condition = table.text("when");

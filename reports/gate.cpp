@@ -195,6 +195,13 @@ std::vector<Ruling> rule_on(const std::vector<Result>& results, const Baseline& 
     by_id[id] = {id, Status::kMissing, "The baseline has it, and this run does not."};
   for (const Result& result : results) {
     auto [status, summary] = judge(result, baseline);
+    const auto is_a_part = [&](const Result& other) {
+      return !other.is_lacking && other.type == result.type;
+    };
+    if (status == Status::kLacking && std::ranges::none_of(results, is_a_part)) {
+      status = Status::kSkipped;
+      summary = fmt::format("{} lacks every part that was to be checked.", result.type);
+    }
     by_id[result.id] = {result.id, status, std::move(summary), &result};
   }
   std::vector<Ruling> rulings;

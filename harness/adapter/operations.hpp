@@ -27,11 +27,13 @@ __attribute__((always_inline)) inline std::uint64_t to_word(const T& value) {
 }
 
 // A constructor or conversion that the type may lack. One whose body does not compile is an error.
+// C++20 would fill an aggregate's first member with the number, which is no constructor.
 template <class To, class From, class = void>
 inline constexpr bool kConverts = false;
 template <class To, class From>
 inline constexpr bool
-    kConverts<To, From, std::void_t<decltype(static_cast<To>(std::declval<From>()))>> = true;
+    kConverts<To, From, std::void_t<decltype(static_cast<To>(std::declval<From>()))>> =
+        !std::is_aggregate_v<To>;
 
 template <class To, class From, class Input>
 __attribute__((always_inline)) inline To convert_if_possible(Input x) {

@@ -122,6 +122,15 @@ def test_every_pair_of_16_bits_is_compared(castcheck):
     assert quick["coverage"] == "directed"
 
 
+def test_a_negation_through_float_may_give_a_zero_that_the_format_lacks(castcheck):
+    source = """struct Tiny {
+      uint8_t bits;
+      operator float() const { return (float[]){0, 1, __builtin_nanf(""), -1}[bits]; }
+    };"""
+    options = ["--format", "custom:e1m0,bias=1,specials=fnuz", "--part", "neg", "--", "-O0"]
+    check_type(castcheck, source, "Tiny", *options, status=0)
+
+
 def test_a_fault_of_the_portable_build_alone(castcheck):
     source = "#ifdef __SSE4_1__\n#define X -1\n#else\n#define X 1\n#endif\n#define Y 2\n" + BF16
     options = ["--format", "bf16", "--part", "lt", "--quick"]
@@ -202,6 +211,16 @@ def test_the_gate_notices_a_part_that_vanishes(castcheck):
     baseline = json.loads((castcheck.folder / "castcheck.baseline.json").read_text())
     assert "mine/e5m2-abs" not in baseline["casts"]
     assert gate("NoAbs", "--", "-DWITHOUT_NAN").returncode == 0
+
+
+def test_a_type_without_any_part_does_not_pass_the_gate(castcheck):
+    """In C++20, static_cast would make this one from any number."""
+    castcheck.write("mine.hpp", "struct Empty { char bits; };")
+    keys = 'file = "mine.hpp"\ntype = "Empty"\nformat = "e5m2"\nflags = ["-O0", "-std=c++20"]'
+    castcheck.write("castcheck.toml", "[[type]]\n" + keys)
+    done = castcheck.run("gate", "--json", "-")
+    assert done.returncode == 1
+    assert all(result["lacking"] for result in read_report(done.stdout)["results"])
 
 
 def test_a_project_borrows_whole_types_only_if_it_asks(castcheck):
