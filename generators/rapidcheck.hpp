@@ -4,6 +4,8 @@
 
 #include <rapidcheck.h>
 
+#include <limits>
+
 #include "generators/hard_cases.hpp"
 #include "oracles/floats.hpp"
 
@@ -27,6 +29,14 @@ rc::Gen<T> value(const Format& to) {
   using Word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
   return rc::gen::map(code(sizeof(T) == 4 ? kF32 : kF64, to),
                       [](std::uint64_t bits) { return std::bit_cast<T>(static_cast<Word>(bits)); });
+}
+
+template <std::integral T>
+  requires(sizeof(T) <= 8)
+rc::Gen<T> value(const Format& to) {
+  constexpr bool kSigned = std::is_signed_v<T>;
+  const Format from = integer_format(std::numeric_limits<T>::digits + (kSigned ? 1 : 0), kSigned);
+  return rc::gen::cast<T>(code(from, to));
 }
 
 }  // namespace castcheck::gen

@@ -12,12 +12,13 @@
 #include <rapidcheck/gtest.h>
 
 namespace castcheck {
-namespace embed {
 
 // RapidCheck finds it by its name.
 inline void showValue(const Call& call, std::ostream& out) {
   out << call.inputs.size() << (call.inputs.size() == 1 ? " input" : " inputs");
 }
+
+namespace embed {
 
 inline rc::Gen<Call> calls(const std::shared_ptr<const Sampler>& sampler) {
   return [=](rc::Random random, int size) {
@@ -36,7 +37,7 @@ void assert_conforms(Subject subject, std::string_view from, std::string_view to
                      const Options& options = {}) {
   const std::shared_ptr<embed::Sampler> sampler =
       embed::sampler_for(embed::lambda_of<Subject>(embed::Signature<Subject>{}), from, to, options);
-  const embed::Call call = *embed::calls(sampler).as("call");
+  const Call call = *embed::calls(sampler).as("call");
   embed::current_subject<Subject> = std::addressof(subject);
   const embed::Outcome outcome = sampler->check(call);
   embed::current_subject<Subject> = nullptr;

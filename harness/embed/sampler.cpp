@@ -3,7 +3,7 @@
 #include <random>
 #include <ranges>
 
-#include "generators/hard_cases.hpp"
+#include "generators/simpler_calls.hpp"
 #include "harness/embed/lambda_cast.hpp"
 #include "harness/engine/caller.hpp"
 #include "reports/text.hpp"
@@ -13,8 +13,7 @@ namespace {
 
 // RapidCheck's 100 cases then hold about 100,000 inputs.
 constexpr std::size_t kInputsPerSize = 40;
-// A longer call gets shorter before its inputs get simpler.
-constexpr std::size_t kShortCall = 64;
+constexpr std::size_t kShownInputs = 64;
 
 struct Wrong {
   std::size_t index = 0;
@@ -38,36 +37,19 @@ class EngineSampler : public Sampler {
   Call draw(std::uint64_t seed, int size) const override {
     std::mt19937_64 random(seed);
     const std::size_t longest = std::min((size * kInputsPerSize) + 1, kLongestCall);
-    Call call{std::vector<std::uint64_t>(1 + (random() % longest)), random() % Shuffle::kMaxOffset,
-              random() % Shuffle::kMaxOffset};
+    const auto offset = [&] { return static_cast<std::uint8_t>(random() % Manner::kOffsets); };
+    Call call{std::vector<std::uint64_t>(1 + (random() % longest)),
+              {offset(), offset(), /*singly=*/random() % 4 == 0}};
     for (std::uint64_t& input : call.inputs) {
       input = hard_input(cast_.from, cast_.to, random);
-      if (!allows(input)) input = allowed_input(random);
+      if (!contains(cast_.domain, input)) input = allowed_input(random);
     }
     return call;
   }
 
+  // With no suspect, since RapidCheck retraces a failure's shrinks without running them.
   std::vector<Call> simpler(const Call& call) const override {
-    std::vector<Call> calls;
-    if (has_hung_) return calls;
-    const auto& [inputs, input_offset, output_offset] = call;
-    const auto offer = [&]() -> std::vector<std::uint64_t>& {
-      return calls.emplace_back(call).inputs;
-    };
-    if (input_offset != 0) calls.push_back({inputs, 0, output_offset});
-    if (output_offset != 0) calls.push_back({inputs, input_offset, 0});
-    // Powers of two keep an input in its lane, and a tail at its length.
-    for (std::size_t cut = std::bit_floor(inputs.size() - 1); cut != 0; cut /= 2) {
-      offer().resize(inputs.size() - cut);
-      offer().assign(inputs.begin() + cut, inputs.end());
-    }
-    if (inputs.size() > kShortCall) return calls;
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      for (const std::uint64_t input : simpler_inputs(cast_.from, inputs[i])) {
-        if (allows(input)) offer()[i] = input;
-      }
-    }
-    return calls;
+    return has_hung_ ? std::vector<Call>{} : simpler_calls(cast_.from, cast_.domain, call);
   }
 
   Outcome check(const Call& call) override {
@@ -76,8 +58,7 @@ class EngineSampler : public Sampler {
     const SharedArray<std::optional<Wrong>> wrong(1);
     try {
       Pass(subject, pool_).run(1, [&](Worker&, auto& caller) {
-        wrong[0] = first_wrong(subject, caller, call, Style::kWhole);
-        if (!wrong[0]) wrong[0] = first_wrong(subject, caller, call, Style::kSingly);
+        wrong[0] = first_wrong(subject, caller, call);
       });
     } catch (const Breakdown& breakdown) {
       const auto& [input, got, place] = breakdown.mismatch;
@@ -93,10 +74,6 @@ class EngineSampler : public Sampler {
   const Rule& rule() const { return cast_.rules.front().rule; }
   Expected want(std::uint64_t input) const { return expect(cast_.from, input, cast_.to, rule()); }
 
-  bool allows(std::uint64_t input) const {
-    return !intersection(cast_.domain, {{input, input}}).empty();
-  }
-
   // Only for a domain that leaves something out, so that no range has 2^64 codes.
   std::uint64_t allowed_input(std::mt19937_64& random) const {
     const auto [first, last] = cast_.domain[random() % cast_.domain.size()];
@@ -107,15 +84,19 @@ class EngineSampler : public Sampler {
 
   template <class Word, class Raw>
   std::optional<Wrong> first_wrong(const Subject& subject, Caller<Word, Raw>& caller,
-                                   const Call& call, Style style) const {
-    const Shuffle::Call shape{call.inputs.size(), call.input_offset, call.output_offset};
+                                   const Call& call) const {
+    const Style style = call.manner.singly ? Style::kSingly : Style::kWhole;
+    const Shuffle::Call shape{call.inputs.size(), call.manner.input_offset,
+                              call.manner.output_offset};
     const Outputs<Raw> outputs = caller.call(style, shape, [&](std::span<Word> words) {
       std::ranges::transform(call.inputs, words.begin(),
                              [&](std::uint64_t input) { return cast_.from.word(input); });
     });
-    if (!outputs.faults.empty()) return {{outputs.faults[0].index, {0, outputs.faults[0].kind}}};
+    auto fault = outputs.faults.begin();
     for (std::size_t i = 0; i < call.inputs.size(); ++i) {
-      const Output got = read_output(subject.layout, outputs.raws[i], cast_.to);
+      Output got = read_output(subject.layout, outputs.raws[i], cast_.to);
+      // A refusal is among these, and may be right.
+      if (fault != outputs.faults.end() && fault->index == i) got = {0, (fault++)->kind};
       if (!accepts(want(call.inputs[i]), got, cast_.to)) return {{i, got}};
     }
     return std::nullopt;
@@ -123,15 +104,16 @@ class EngineSampler : public Sampler {
 
   // Nothing where one input shows the fault.
   std::string place_text(const Call& call, std::size_t index) const {
-    if (call.inputs.size() == 1 && call.input_offset == 0 && call.output_offset == 0) return {};
+    if (call.inputs.size() == 1 && call.manner == Manner{}) return {};
     std::vector<std::string> codes;
-    for (const std::uint64_t input : call.inputs | std::views::take(kShortCall)) {
+    for (const std::uint64_t input : call.inputs | std::views::take(kShownInputs)) {
       codes.push_back(code_text(cast_.from, input));
     }
     return fmt::format(
-        "at index {} of {}, with `in` {} and `out` {} elements past an aligned address: {}{}",
-        index, call.inputs.size(), call.input_offset, call.output_offset, fmt::join(codes, " "),
-        call.inputs.size() > kShortCall ? " ..." : "");
+        "at index {} of {}, with `in` {} and `out` {} elements past an aligned address{}: {}{}",
+        index, call.inputs.size(), call.manner.input_offset, call.manner.output_offset,
+        call.manner.singly ? ", one at a time" : "", fmt::join(codes, " "),
+        call.inputs.size() > kShownInputs ? " ..." : "");
   }
 
   Outcome failure(std::uint64_t input, const Output& got, const std::string& call) const {

@@ -2,20 +2,13 @@
 // Users' code includes this, so it names nothing of the engine's.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
 
 #include "harness/embed/check_lambda.hpp"
+#include "oracles/call.hpp"
 
 namespace castcheck::embed {
-
-struct Call {
-  std::vector<std::uint64_t> inputs;  // Codes; at least one.
-  // How many elements the arrays lie past an aligned address.
-  std::size_t input_offset = 0;
-  std::size_t output_offset = 0;
-};
 
 class Sampler {
  public:

@@ -123,6 +123,7 @@ TEST(Passing, LeavesTheHostAlone) {
 }
 """.replace("QUICK", QUICK)
 
+CHECKED = '"i32", "u8", {.rule = "checked"}'
 # The arguments of a property, and what its message says once the failure is shrunk.
 SHRUNK = {
     "DoubleRounding": (
@@ -152,14 +153,30 @@ SHRUNK = {
         '[](float x) { return stops(x > 0, 2), to_bf16(x); }, "f32", "bf16", {.timeout = 0.3}',
         "made no progress for 0.3 s",
     ),
+    "Integer": (
+        '[](int64_t x) { return float(double(x)); }, "i64", "f32"',
+        "input 0x0020000020000001 (9007199791611905) got 0x5a000000",
+    ),
+    "NoRefusal": (
+        f"[](int32_t x) {{ return checked(x, 256); }}, {CHECKED}",
+        "input 0x00000100 (256)",
+    ),
+    "WrongRefusal": (
+        f"[](int32_t x) {{ return checked(x, 254); }}, {CHECKED}",
+        "input 0x000000ff (255)",
+    ),
     "NoRule": ('half_to_e5m2, "f16", "e5m2"', "a property needs a rule for e5m2"),
     "Type": ('to_bf16, "f64", "bf16"', "must be double, not float"),
 }
 
 PROPERTIES = """
 using namespace castcheck;
+uint8_t checked(int32_t x, int32_t most) { return x < 0 || x > most ? throw x : x; }
+
 RC_GTEST_PROP(Holds, Conversions, ()) {
   assert_conforms([](double x) { return float(x); }, "f64", "f32");
+  assert_conforms([](int64_t x) { return float(x); }, "i64", "f32");
+  assert_conforms([](int32_t x) { return checked(x, 255); }, CHECKED);
   assert_conforms(half_to_e5m2, "f16", "e5m2", {.rule = "ieee"});
   assert_conforms([](uint32_t x) { return x; }, "tf32", "f32", {.domain = "finite"});
   assert_conforms([](float x) { return stops(x != x, 0), bits(x) >> 16; }, "f32", "bf16",
@@ -167,7 +184,7 @@ RC_GTEST_PROP(Holds, Conversions, ()) {
 }
 
 TEST(Holds, EveryCodeOfANarrowFormatComesUp) {
-  for (const Format& format : {kE4m3fn, kE5m2fnuz, kE8m0fnu, kUe4m3, kE3m2fn, kE2m1fn}) {
+  for (const Format& format : {kE4m3fn, kE5m2fnuz, kE8m0fnu, kUe4m3, kE3m2fn, kI8, kBool}) {
     std::set<uint64_t> seen;
     for (int seed = 0; seed < 20000; ++seed) seen.insert(gen::code(format)(seed).value());
     EXPECT_EQ(seen.size(), 1u << format.bits());
@@ -180,7 +197,9 @@ RC_GTEST_PROP(Generated, NoTies, ()) {
   const double x = *gen::value<double>(kF16);
   RC_ASSERT(encode(x, kF16) == encode(x, kF16, {.rounding = Rounding::kNearestAway}));
 }
-"""
+
+RC_GTEST_PROP(Generated, NoLowest, ()) { RC_ASSERT(*gen::value<int32_t>(kI16) >= -32768); }
+""".replace("CHECKED", CHECKED)
 
 PROJECT = "cmake_minimum_required(VERSION 3.22)\nproject(user CXX)\n"
 WARNINGS = "-Wall -Wextra -Wpedantic -Wshadow -Werror"
@@ -322,6 +341,10 @@ def test_a_property_finds_and_shrinks_a_fault(gtest, name):
 
 def test_a_generator_finds_and_shrinks_a_tie(gtest):
     assert "double:\n1.00049\n" in gtest("Generated.NoTies", 1, RC_PARAMS="seed=1 max_success=1000")
+
+
+def test_a_generator_finds_and_shrinks_an_integer(gtest):
+    assert "int:\n-65536\n" in gtest("Generated.NoLowest", 1, RC_PARAMS="seed=1")
 
 
 def test_the_message_is_the_command_lines(gtest, summary):

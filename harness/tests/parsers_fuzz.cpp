@@ -52,8 +52,10 @@ void check_domain(const Domain& domain, const Format& format) {
     for (const std::uint64_t end : {range.first, range.last}) {
       check_value(end, format);
       if (format.is_nan(end)) continue;
-      const Domain alone =
-          parse_domain(fmt::format("{0:a}..{0:a}", to_double(format, end)), format);
+      // The shortest decimal is not exact.
+      const std::string bound = format.is_integer() ? value_text(format, end)
+                                                    : fmt::format("{:a}", to_double(format, end));
+      const Domain alone = parse_domain(fmt::format("{0}..{0}", bound), format);
       require(!intersection(alone, {{end, end}}).empty(), "a range holds its own bounds");
     }
   }
@@ -66,7 +68,7 @@ void check_rule(const NamedRule& rule, const Format& from, const Format& to, std
   for (const RulePart& part : rule_parts()) parts[part.name] = part.get(rule.rule, to);
   require(with_parts({}, parts, to) == rule.rule, "a rule's parts read back");
   const Expected want = expect(from, input, to, rule.rule);
-  require(want.code <= low_bits(to.bits()) && accepts(want, {want.code}, to),
+  require(want.refused || (want.code <= low_bits(to.bits()) && accepts(want, {want.code}, to)),
           "a rule has a right output");
 }
 
