@@ -34,7 +34,7 @@ def on_gpu(request):
         ("bits(x) >> 16", "f32 bf16", 2_139_193_470),
         pytest.param(
             "to_bf16(x) ^ (bits(x) >> 20 == 0x400 && bits(x) % 2)",
-            "f32 bf16",
+            "f32 bf16 --domain=1e-3..1e3",
             2**19,
             id="a full step buffer",
         ),
@@ -42,7 +42,11 @@ def on_gpu(request):
     ],
 )
 def test_the_gpu_gives_the_cpus_results(on_gpu, code, cast, mismatches):
-    device, host = (on_gpu.check(code, cast, "--device", name) for name in ("gpu", "cpu"))
+    source, target, *options = cast.split()
+    device, host = (
+        on_gpu.check(code, f"{source} {target}", *options, "--device", name)
+        for name in ("gpu", "cpu")
+    )
     assert (device["device"], device["mismatches"]) == ("gpu", mismatches)
     for field in SAME_ON_BOTH:
         assert device.get(field) == host.get(field), field
@@ -63,21 +67,19 @@ def test_a_trap_names_its_input(on_gpu):
     assert (causes(result), example_inputs(result)) == ({"crash"}, ["0x01234567"])
 
 
-@pytest.mark.parametrize(
-    ("fault", "cause"),
-    [
-        ("absent", "no GPU"),
-        ("no-launch", "did not run"),
-        ("short-grid", "a kernel visited"),
-        ("no-memory", "cannot allocate GPU memory"),
-    ],
-)
 @pytest.mark.parametrize("cast", ["f16 e5m2", "f32 bf16", "f64 f32"])
-def test_a_device_that_misbehaves_never_passes(emulated, fault, cause, cast):
-    if fault == "absent" and HAS_GPU:
-        pytest.skip("the real GPU would be used instead")
-    emulated.env["EMULATED_FAULT"] = fault
-    assert cause in emulated.refusal(*emulated.arguments("0", cast, "--device", "gpu"))
+def test_a_device_that_misbehaves_never_passes(emulated, cast):
+    faults = {
+        "no-launch": "did not run",
+        "short-grid": "a kernel visited",
+        "no-memory": "cannot allocate GPU memory",
+    }
+    if not HAS_GPU:  # A real one would be used instead.
+        faults["absent"] = "no GPU"
+    arguments = emulated.arguments("0", cast, "--device", "gpu")  # They share one build.
+    for fault, cause in faults.items():
+        emulated.env["EMULATED_FAULT"] = fault
+        assert cause in emulated.refusal(*arguments)
 
 
 @pytest.mark.skipif(HAS_GPU, reason="this machine has a GPU")

@@ -70,6 +70,13 @@ Counters launch(void (*kernel)(Parameters...), std::uint32_t threads, std::uint3
   return counters;
 }
 
+// The first `sorted` are in order. Outside Launcher, so that an adapter compiles it only once.
+inline void sort_steps(RawStep* steps, std::size_t sorted, std::size_t total) {
+  const auto by_input = [](const RawStep& a, const RawStep& b) { return a.input < b.input; };
+  std::sort(steps + sorted, steps + total, by_input);
+  std::inplace_merge(steps, steps + sorted, steps + total, by_input);
+}
+
 // `Subject::type() % KindScale` is the size of the subject's result.
 template <class Subject, int KindScale>
 class Launcher {
@@ -122,9 +129,7 @@ class Launcher {
     const std::size_t total = threads + counters.steps;
     if (total > search.capacity) return 0;
     found.read(steps, total);
-    const auto by_input = [](const RawStep& a, const RawStep& b) { return a.input < b.input; };
-    std::sort(steps + threads, steps + total, by_input);
-    std::inplace_merge(steps, steps + threads, steps + total, by_input);
+    sort_steps(steps, threads, total);
     return total;
   }
 };

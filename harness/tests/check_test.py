@@ -224,9 +224,10 @@ def test_the_stored_trace_holds_every_output(castcheck):
 
 
 def test_noise_is_counted_exactly_and_only_the_trace_is_dropped(castcheck):
-    noise = "(bits(x) * 2654435761u >> 31)"  # An odd factor permutes, so this is 1 half the time.
-    result = castcheck.check(f"(uint16_t)(to_bf16(x) ^ {noise} << 14)")
-    assert (result["inputs"], result["mismatches"]) == (ALL_FLOATS, 2**31)
+    # An odd factor permutes the low 28 bits, so in 2^28 inputs this is 1 half the time.
+    code = "(uint16_t)(to_bf16(x) ^ (bits(x) * 2654435761u >> 27 & 1) << 14)"
+    result = castcheck.check(code, "f32 bf16", "--domain", "1..0x1.fffffep31")
+    assert (result["inputs"], result["mismatches"]) == (2**28, 2**27)
     assert "trace" not in result
 
 

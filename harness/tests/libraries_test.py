@@ -6,7 +6,7 @@ The counts come from a brute-force reference.
 import shutil
 
 import pytest
-from driver import ALL_FLOATS, BUILD, CONVERTERS, cpu_has
+from driver import ALL_FLOATS, BUILD, CONVERTERS, cpu_has, read_report
 
 HIP = BUILD / "hip-6.2"
 
@@ -16,19 +16,21 @@ def counts(result):
     return result["rule"], result["mismatches"]
 
 
-def test_cutlass_saturates(castcheck):
+def check_in_full(castcheck, name, *flags):
+    done = castcheck.run("check", name, "--full", "--json", "-", "--", *flags)
+    assert done.stdout, done.stderr
+    return read_report(done.stdout)["results"][0]
+
+
+@pytest.mark.parametrize("target", ["e4m3fn", "e5m2", "e2m1fn", "e2m3fn", "e3m2fn"])
+def test_cutlass_saturates(castcheck, target):
     castcheck.env["CASTCHECK_PATH"] = str(BUILD)
-    _, _, results = castcheck.sweep("cutlass", "--from", "f32", "--full")
-    for target in ("e4m3fn", "e5m2", "e2m1fn", "e2m3fn", "e3m2fn"):
-        assert counts(results[f"cutlass/f32-{target}"]) == ("saturate", 0)
+    assert counts(check_in_full(castcheck, f"cutlass/f32-{target}")) == ("saturate", 0)
 
 
 def hips_e5m2fnuz(castcheck, *flags):
     castcheck.env["CASTCHECK_PATH"] = str(HIP)
-    _, _, results = castcheck.sweep(
-        "hip", "--from", "f32", "--to", "e5m2fnuz", "--full", "--", *flags
-    )
-    return results["hip/f32-e5m2fnuz-satfinite"]
+    return check_in_full(castcheck, "hip/f32-e5m2fnuz-satfinite", *flags)
 
 
 def test_hips_shift_count_wraps(castcheck):

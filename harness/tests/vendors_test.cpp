@@ -18,7 +18,9 @@ void expect_builds(const Gpu& gpu, const std::vector<Cast>& casts,
   }
   ASSERT_FALSE(list.empty());
   for (const auto& adapters : build_adapters(list, gpu, 1)) {
-    const Adapter& adapter = adapters.at(0);
+    // The loader knows a library by its descriptor's number, so none may be used again.
+    static std::vector<Adapter> kept;
+    const Adapter& adapter = kept.emplace_back(adapters.at(0));
     ASSERT_EQ(adapter.built.error, "");
     EXPECT_NE(adapter.built.load(adapter.symbol), nullptr);
     const std::string binary =
@@ -30,8 +32,13 @@ void expect_builds(const Gpu& gpu, const std::vector<Cast>& casts,
 TEST(Vendors, CudasDeviceCastsBuildForSm90) {
   const Library cuda = find_library(read_manifest(data_folder() / "subjects/cuda.toml"),
                                     {"-I", install_prefix() / "cuda/include"});
-  expect_builds({Vendor::kNvidia, {install_prefix() / "cuda/bin/nvcc"}, "sm_90", ""}, cuda.casts,
-                "sm_90");
+  Gpu gpu{Vendor::kNvidia, {install_prefix() / "cuda/bin/nvcc"}, "sm_90", ""};
+  const Cast& first = *std::ranges::find(cuda.casts, Device::kGpu,
+                                         [](const Cast& one) { return one.source.device; });
+  expect_builds(gpu, {first}, "sm_90");
+  // Optimising the same kernels around each of the others would take half a minute.
+  gpu.compiler.emplace_back("--Ofast-compile=max");
+  expect_builds(gpu, cuda.casts, "sm_90");
 }
 
 TEST(Vendors, HipsHalfBuildsForGfx90a) {
