@@ -132,6 +132,7 @@ install(TARGETS castcheck_runner ARCHIVE DESTINATION lib/castcheck)
 install(DIRECTORY harness/subjects DESTINATION ${data})
 install(FILES reports/report.schema.json DESTINATION ${data})
 include(scripts/package.cmake)
+include(scripts/compile_time.cmake)
 
 if(CASTCHECK_TESTS)
   enable_testing()

@@ -5,6 +5,7 @@ find_library(MPFR mpfr REQUIRED)
 
 function(castcheck_test name)
   add_executable(${name} ${ARGN})
+  set(test_programs ${test_programs} ${name} PARENT_SCOPE)
   target_link_libraries(${name} PRIVATE castcheck_harness GTest::gtest_main)
   # Beside the program, where they find its data.
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
@@ -23,6 +24,7 @@ target_link_libraries(generators_test PRIVATE rapidcheck)
 castcheck_test(words_test harness/tests/words_test.cpp)
 target_link_libraries(words_test PRIVATE hwy::hwy)
 castcheck_test(vendors_test harness/tests/vendors_test.cpp)
+castcheck_group(test_headers TARGETS ${test_programs} HEADERS <gtest/gtest.h> LIBRARIES GTest::gtest)
 
 add_library(oracle_shim MODULE oracles/shim_test.cpp)
 target_link_libraries(oracle_shim PRIVATE castcheck_oracles)
@@ -48,3 +50,9 @@ foreach(test ${python_tests})
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(${test} PROPERTIES ENVIRONMENT "CASTCHECK_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()
+
+# The longest start first, so that no core waits at the end.
+set_tests_properties(harness/tests/sweep_test.py PROPERTIES COST 200)
+set_tests_properties(harness/tests/libraries_test.py gpu/kernels_test.py harness/tests/check_test.py
+                     harness/tests/diagnosis_test.py harness/tests/fuzz_test.py parsers_fuzz
+                     PROPERTIES COST 50)

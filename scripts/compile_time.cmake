@@ -1,0 +1,32 @@
+# Keeps the build short. Targets come in groups, each with its options and its precompiled headers.
+file(CONFIGURE OUTPUT generated/empty.cpp CONTENT "")
+
+# castcheck_group(NAME TARGETS ... [OPTIONS ...] [HEADERS ...] [LIBRARIES ...])
+function(castcheck_group name)
+  cmake_parse_arguments(group "" "" "TARGETS;OPTIONS;HEADERS;LIBRARIES" ${ARGN})
+  add_library(${name} OBJECT "${PROJECT_BINARY_DIR}/generated/empty.cpp")
+  target_link_libraries(${name} PRIVATE fmt::fmt ${group_LIBRARIES})
+  target_compile_options(${name} PRIVATE ${group_OPTIONS})
+  target_precompile_headers(${name} PRIVATE
+    <algorithm> <array> <chrono> <filesystem> <functional> <map> <optional> <ranges> <regex> <set>
+    <span> <string> <vector> <fmt/format.h> <fmt/ranges.h> ${group_HEADERS})
+  foreach(target ${group_TARGETS})
+    target_compile_options(${target} PRIVATE ${group_OPTIONS})
+    target_precompile_headers(${target} REUSE_FROM ${name})
+  endforeach()
+endfunction()
+
+castcheck_group(hot_headers
+  TARGETS castcheck_oracles castcheck_generators castcheck_engine castcheck_gtest)
+castcheck_group(cold_headers
+  TARGETS castcheck_text castcheck_reports castcheck_harness castcheck
+  OPTIONS $<$<CONFIG:Release>:-O1>)
+# Among the harness's files, these loop over outputs.
+file(GLOB hot_sources CONFIGURE_DEPENDS
+     harness/fuzz/instrumented.cpp harness/fuzz/referee.cpp
+     harness/operations/*_grid.cpp harness/operations/*_operation.cpp)
+set_source_files_properties(${hot_sources} PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
+# The linker keeps the first copy of an inline function, which must be the hot one.
+target_link_libraries(castcheck PRIVATE $<TARGET_OBJECTS:castcheck_engine>
+                      $<TARGET_OBJECTS:castcheck_generators> $<TARGET_OBJECTS:castcheck_oracles>)
