@@ -1,5 +1,5 @@
 // What the benchmark times castcheck against. run.py builds this as a shared library for each
-// subject, with castcheck's flags, after a header that defines Code and convert().
+// subject, with castcheck's flags, after a header that defines Input, Code and convert().
 #include <mpfr.h>
 
 #include <array>
@@ -11,6 +11,7 @@
 #ifdef SUBJECT_HEADER
 #include SUBJECT_HEADER
 #else
+using Input = float;
 using Code = std::uint16_t;
 extern "C" void convert(const float* in, Code* out, std::size_t n);
 #endif
@@ -28,7 +29,7 @@ template <class Judge>
 std::uint64_t sweep(std::uint64_t stride, Judge judge) {
   // Half a page apart, as in castcheck: arrays at equal page offsets are slower.
   alignas(4096) static struct {
-    std::array<float, kChunk> in;
+    std::array<Input, kChunk> in;
     std::array<char, 2048> gap;
     std::array<Code, kChunk> out;
   } buffers;
@@ -37,7 +38,7 @@ std::uint64_t sweep(std::uint64_t stride, Judge judge) {
   std::uint64_t mismatches = 0;
   for (std::uint64_t first = 0; first < kAllFloats; first += stride * kChunk) {
     auto bits = static_cast<std::uint32_t>(first);
-    for (float& x : in) x = std::bit_cast<float>(bits++);
+    for (Input& x : in) x = std::bit_cast<Input>(bits++);
     opaque_convert(in.data(), out.data(), kChunk);
     mismatches += judge(in, out);
   }
@@ -48,7 +49,7 @@ std::uint64_t sweep(std::uint64_t stride, Judge judge) {
 
 extern "C" {
 
-void convert_chunk(const float* in, Code* out, std::size_t n) { convert(in, out, n); }
+void convert_chunk(const Input* in, Code* out, std::size_t n) { convert(in, out, n); }
 
 std::uint64_t subject_alone() {
   return sweep(1, [](const auto&, const auto&) { return 0; });

@@ -1,12 +1,14 @@
 """Times castcheck beside its floors and rivals, and prints the table in docs/performance.md.
 
 Run `build/venv/bin/python bench/run.py [WORD...]` after scripts/test. Words select rows.
+BENCH_CLOCK=cpu gives CPU time, for a machine that is busy; it suits only rows with one job.
 """
 
 import ctypes
 import itertools
 import json
 import os
+import resource
 import shlex
 import shutil
 import statistics
@@ -43,6 +45,7 @@ class Subject:
     rule: str = "ieee"
     mismatches: int | None = 0
     direction: str = "nearest-even"
+    source: str = "f32"
 
     @property
     def flags(self) -> list[str]:
@@ -50,7 +53,7 @@ class Subject:
 
     @property
     def code_bits(self) -> int:
-        return 8 if self.target.startswith("e") else 16
+        return 8 if self.target.startswith("e") else 32 if self.target == "i32" else 16
 
 
 def c10(version: str, kind: str, target: str, rule: str = "ieee") -> Subject:
@@ -78,6 +81,8 @@ inline void convert(const float* in, uint16_t* out, size_t n) {
 }""",
 )
 TRUNCATION = Subject("bits >> 16", "bf16", "", f"uint16_t({BITS} >> 16)", mismatches=2139193470)
+TO_I32 = Subject("f32 to i32", "i32", "", "int32_t(x)", rule="c++", direction="toward-zero")
+FROM_I32 = replace(BF16, name="c10 2.14 i32 to bf16", source="i32", mismatches=32512)
 NOISE = Subject("noise", "bf16", "", f"uint16_t({BITS} * 2654435761u >> 16)", mismatches=None)
 
 
@@ -143,9 +148,10 @@ class Bench:
     def loop_source(self, subject: Subject) -> Path:
         """The subject in a plain loop."""
         text = f'#include "{self.header(subject)}"\nusing Code = uint{subject.code_bits}_t;\n'
+        text += f"using Input = {'float' if subject.source == 'f32' else 'int32_t'};\n"
         if subject.expr:
-            text += f"""void convert(const float* __restrict in, Code* __restrict out, size_t n) {{
-              for (size_t i = 0; i < n; ++i) {{ const float x = in[i]; out[i] = {subject.expr}; }}
+            text += f"""void convert(const Input* __restrict in, Code* __restrict out, size_t n) {{
+              for (size_t i = 0; i < n; ++i) {{ const Input x = in[i]; out[i] = {subject.expr}; }}
             }}"""
         path = self.header(subject).with_suffix(".cpp")
         path.write_text("#include <stddef.h>\n" + text)
@@ -161,7 +167,7 @@ class Bench:
 
     def command(self, subject: Subject, *options: str) -> list[str]:
         code = ["--expr", subject.expr] if subject.expr else ["--array", "convert(in, out, n)"]
-        cast = ["--from", "f32", "--to", subject.target, "--rule", subject.rule]
+        cast = ["--from", subject.source, "--to", subject.target, "--rule", subject.rule]
         cast += ["--round", subject.direction]
         file = str(self.header(subject))
         return [str(CASTCHECK), "check", file, *code, *cast, *options, "--", *subject.flags]
@@ -268,7 +274,7 @@ class Bench:
         def one_job(subject: Subject) -> Job:
             return partial(self.check, subject, "--jobs", "1")
 
-        for subject in (BF16, E4M3, OLD_E4M3, EIGEN, F16C, TRUNCATION):
+        for subject in (BF16, E4M3, OLD_E4M3, EIGEN, F16C, TRUNCATION, TO_I32, FROM_I32):
             alone = partial(self.subject_alone, subject)
             yield subject.name, "the subject alone", one_job(subject), alone, 1
         for subject in (BF16, E4M3, OLD_E4M3):
@@ -327,10 +333,18 @@ def explain(target: str) -> int:
     return len({answer["id"] for answer in json.loads(done.stdout)["libraries"]})
 
 
+def cpu_clock() -> float:
+    used = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(one.ru_utime + one.ru_stime for one in used)
+
+
+CLOCK = cpu_clock if os.environ.get("BENCH_CLOCK") == "cpu" else time.perf_counter
+
+
 def seconds(job: Job) -> float:
-    start = time.perf_counter()
+    start = CLOCK()
     job()
-    return time.perf_counter() - start
+    return CLOCK() - start
 
 
 def main(words: list[str]) -> None:
@@ -357,7 +371,7 @@ def main(words: list[str]) -> None:
                 casts = explain(target)
                 warm = statistics.median(seconds(partial(explain, target)) for _ in range(21))
                 print(f"\nexplain, to {target}: {casts} casts in {warm:.2f} s")
-        for subject in (BF16, NOISE):
+        for subject in (BF16, NOISE, TO_I32, FROM_I32):
             if selected(f"memory {subject.name}"):
                 megabytes, elapsed = bench.peak_megabytes(subject)
                 print(f"\nMemory, {subject.name}: {megabytes:.0f} MB, in {elapsed:.1f} s")

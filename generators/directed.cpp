@@ -8,6 +8,7 @@ namespace castcheck {
 namespace {
 
 constexpr int kSeededFractions = 16;
+constexpr int kNearBinades = 64;
 
 void sort_distinct(std::vector<std::uint64_t>& numbers) {
   std::ranges::sort(numbers);
@@ -27,7 +28,8 @@ std::vector<std::uint64_t> edge_offsets(int bits) {
 
 }  // namespace
 
-DirectedInputs::DirectedInputs(const Format& from, const Format& to, Domain domain)
+DirectedInputs::DirectedInputs(const Format& from, const Format& to, Domain domain,
+                               const Rule& rule)
     : padding_bits_(from.padding_bits), domain_(std::move(domain)) {
   for (const CodeRange& range : domain_) ends_.insert(ends_.end(), {range.first, range.last});
   sort_distinct(ends_);
@@ -40,7 +42,23 @@ DirectedInputs::DirectedInputs(const Format& from, const Format& to, Domain doma
   cells_.reserve(std::size_t{3} << kMaxEnumeratedBits);
   Format with_zero = from;  // Version 1 cuts up the lowest binade even where it has no zero.
   with_zero.has_zero = true;
-  for (const CodeBinade& binade : binades_of(with_zero)) add_binade(from, to, binade);
+  const Format source = scaled(from, rule);
+  for (const CodeBinade& binade : binades_of(with_zero)) {
+    const Value value = decode(source, binade.innermost(from));
+    const bool is_remote = value.kind == Value::Kind::kNumber &&
+                           std::abs(value.exponent) > kNearBinades && is_beyond(value, to, {});
+    if (is_remote && rule.refuse != Refuse::kNone && binade.bits >= 2) {
+      add_sparsely(binade);
+    } else {
+      add_binade(source, to, binade);
+    }
+  }
+}
+
+void DirectedInputs::add_sparsely(const CodeBinade& binade) {
+  const std::uint64_t middle = binade.first + (std::uint64_t{1} << (binade.bits - 1));
+  for (const std::uint64_t code : {binade.first, binade.first + 1, middle, binade.last()})
+    add_cell(code, 0);
 }
 
 void DirectedInputs::add_binade(const Format& from, const Format& to, const CodeBinade& binade) {
@@ -51,7 +69,7 @@ void DirectedInputs::add_binade(const Format& from, const Format& to, const Code
   if (const Value value = decode(from, binade.innermost(from));
       value.kind == Value::Kind::kNumber) {
     cell_bits = std::min(cell_bits, sticky_bits(from, value, to));
-    is_in_range = !is_beyond(value, to, {});
+    is_in_range = value.exponent <= to.max_exponent() && !is_beyond(value, to, {});
   }
   const int count_bits = bits - cell_bits;
   if ((to.bits() <= kMaxEnumeratedBits && (is_in_range || !to.is_integer())) || count_bits <= 4) {

@@ -5,6 +5,8 @@
 // A target over 16 bits gets edge and seeded fractions in each exponent instead of every midpoint,
 // and so does what lies beyond an integer target.
 // A source of up to 16 bits gets all its codes. A domain keeps those inside it, and adds its ends.
+// A throw is slow, so under a rule that refuses, a binade that is out of range and over 64 from 1
+// gets only four inputs.
 //
 // The set is stored as cells. A cell is 2^n consecutive codes, from a value or a midpoint up to the
 // next one, and holds the inputs 0, 1, 2, 4, ... codes from its start or from its end.
@@ -28,8 +30,8 @@ inline constexpr int kMaxEnumeratedBits = 16;
 
 class DirectedInputs {
  public:
-  // For a rule with a scale, `from` is scaled().
-  DirectedInputs(const Format& from, const Format& to, Domain domain);
+  // Of the rule, only the scale counts, and whether it refuses anything.
+  DirectedInputs(const Format& from, const Format& to, Domain domain, const Rule& rule = {});
 
   std::uint64_t size() const { return cells_.back().position; }
   std::uint64_t at(std::uint64_t position) const {
@@ -64,6 +66,7 @@ class DirectedInputs {
   static constexpr std::uint64_t kIndexSpacing = 64;
 
   void add_binade(const Format& from, const Format& to, const CodeBinade& binade);
+  void add_sparsely(const CodeBinade& binade);
   void add_cell(std::uint64_t code, int bits);
   void add_ends_below(std::uint64_t code);
   void push_cell(std::uint64_t code, int bits);

@@ -140,8 +140,10 @@ Comparison compare(const Result& a, const Result& b, const CompareOptions& optio
     const auto ran_ends = [&](const Result& one) {
       return one.coverage == Coverage::kExhaustive || domain_of(one) == domain;
     };
-    const DirectedInputs directed(scaled(a.from, a.rule.rule), a.to,
-                                  ran_ends(a) && ran_ends(b) ? domain : whole_domain(a.from));
+    // A rule that refuses has a subset of the other's inputs.
+    const Rule& sparser = (a.rule.rule.refuse == Refuse::kNone ? b : a).rule.rule;
+    const DirectedInputs directed(
+        a.from, a.to, ran_ends(a) && ran_ends(b) ? domain : whole_domain(a.from), sparser);
     compare_traces(a, b, InputView::of(directed), options, comparison);
   }
   if (comparison.inputs == 0) {

@@ -137,7 +137,7 @@ void merge_diagnoses(const Shares& shares, const Domain& domain, Result& merged)
     }
   }
   const AllInputs all(from, domain);
-  const DirectedInputs directed(scaled(from, merged.rule.rule), merged.to, domain);
+  const DirectedInputs directed(from, merged.to, domain, merged.rule.rule);
   for (const Finding& finding : findings) {
     const bool saw_all = merged.coverage == Coverage::kExhaustive && in_sorted[finding.cause];
     Diagnosis& one = merged.diagnosis.emplace_back(*by_example.at(finding.tally.example.input));
@@ -151,7 +151,7 @@ void merge_diagnoses(const Shares& shares, const Domain& domain, Result& merged)
 
 void merge_cells(const Shares& shares, const Domain& domain, Result& merged) {
   if (merged.matrix.empty()) return;
-  const DirectedInputs directed(scaled(merged.from, merged.rule.rule), merged.to, domain);
+  const DirectedInputs directed(merged.from, merged.to, domain, merged.rule.rule);
   for (std::size_t i = 0; i < merged.matrix.size(); ++i) {
     Cell& cell = merged.matrix[i];
     Extent changed;
@@ -194,7 +194,7 @@ Result merge_by_one_rule(const Shares& shares) {
   const std::uint64_t due =
       merged.coverage == Coverage::kExhaustive
           ? AllInputs(merged.from, domain).size()
-          : DirectedInputs(scaled(merged.from, merged.rule.rule), merged.to, domain).size();
+          : DirectedInputs(merged.from, merged.to, domain, merged.rule.rule).size();
   if (merged.tally.inputs() != due) {
     throw Error("the shards of {} cover {} of its {} inputs", merged.id, merged.tally.inputs(),
                 due);

@@ -25,6 +25,11 @@ constexpr std::uint64_t hash_of(const Output& output) {
   return mix(output.bits + (static_cast<std::uint64_t>(output.kind) << 56));
 }
 
+// Outputs that the rule leaves open count as one value.
+inline constexpr std::uint64_t kOpenOutputHash = 1;
+// Among a subject's choices, it stands for all that the target lacks.
+inline constexpr Output kForeignChoice{0, Output::Kind::kForeignNan};
+
 // What a cast should do. Its rules share one rounding direction and scale, and so classify alike.
 struct Conversion {
   Format from;
@@ -92,11 +97,6 @@ class Judge {
     // The terms of adjacent equal outputs telescope, so it does not matter where runs are cut.
     tally.digest += output_hash * (mix(end) - mix(begin));
   }
-
-  // Outputs that the rule leaves open count as one value.
-  static constexpr std::uint64_t kOpenOutputHash = 1;
-  // Among the choices, it stands for all that the target lacks.
-  static constexpr Output kForeignChoice{0, Output::Kind::kForeignNan};
 
   const Conversion& conversion_;
   const Inputs& inputs_;

@@ -288,6 +288,18 @@ NamedRule simplest_name(const Rule& rule, const Format& to) {
   return std::ranges::min(names, {}, [](const NamedRule& one) { return one.overrides.size(); });
 }
 
+NamedRule closest_name(const Rule& rule, const Format& from, const Format& to) {
+  NamedRule best = to.is_integer() ? name_as("c++", rule, from, to) : simplest_name(rule, to);
+  if (!to.is_integer() && rule.refuse == Refuse::kNone) return best;
+  for (const NamedRule& known : rules_covering(from, to)) {
+    const NamedRule other = name_as(known.name, rule, from, to);
+    if (other.overrides.size() < best.overrides.size() &&
+        rounds(known.name, rule.rounding, from, to))
+      best = other;
+  }
+  return best;
+}
+
 std::vector<std::string> options_for(const NamedRule& rule) {
   std::vector<std::string> options{"--rule", rule.name};
   for (const RulePart& part : rule_parts()) {

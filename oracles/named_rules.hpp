@@ -42,6 +42,9 @@ NamedRule name_as(const std::string& name, const Rule& rule, const Format& from,
 // A rule as the general one that needs the fewest overrides.
 NamedRule simplest_name(const Rule& rule, const Format& to);
 
+// The same; but to an integer, or with refusals, any rule that covers the cast may serve.
+NamedRule closest_name(const Rule& rule, const Format& from, const Format& to);
+
 // The options that declare a rule: --rule ieee --flush inputs.
 std::vector<std::string> options_for(const NamedRule& rule);
 

@@ -37,8 +37,11 @@ template <class T, std::size_t Capacity>
 class Lowest {
  public:
   // False if the item is too high to keep.
+  constexpr bool admits(const T& item) const {
+    return size_ < Capacity || !(sort_key(items_.back()) < sort_key(item));
+  }
   constexpr bool offer(const T& item) {
-    if (size_ == Capacity && sort_key(items_.back()) < sort_key(item)) return false;
+    if (!admits(item)) return false;
     std::size_t at = 0;
     while (at < size_ && sort_key(items_[at]) < sort_key(item)) ++at;
     if (at < size_ && sort_key(items_[at]) == sort_key(item)) return true;

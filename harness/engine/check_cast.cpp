@@ -85,6 +85,15 @@ class Check {
     result_.passes.push_back({.name = name, .build = subject.adapter.info.name, .inputs = inputs});
   }
 
+  // Shuffled calls leave out most of the inputs that are refused.
+  std::uint64_t repeated_inputs(Style style, const Recording& recording) const {
+    const auto [begin, end, mismatches] = sorted_.directed;
+    std::uint64_t inputs = end - begin;
+    if (style == Style::kSingly || !conversion_.refuses()) return inputs;
+    for (std::uint64_t at = begin; at < end; ++at) inputs -= recording.is_refusal(at) ? 1 : 0;
+    return inputs;
+  }
+
   void run_passes(const std::vector<Subject>& subjects, const Recording& recording) {
     const Subject& main = subjects.front();
 
@@ -99,8 +108,7 @@ class Check {
     pool.on_progress = [&](double) { pool_.on_progress(share); };
     const auto repeat = [&](const Subject& subject, Style style) {
       const bool singly = style == Style::kSingly;
-      begin_pass(singly ? "singly" : "shuffled", subject,
-                 sorted_.directed.end - sorted_.directed.begin);
+      begin_pass(singly ? "singly" : "shuffled", subject, repeated_inputs(style, recording));
       // An expression that is called singly is no longer inlined; an array call is merely short.
       const bool same_code = &subject == &main && (cast_.is_array || !singly);
       const Cause kind = same_code ? Cause::kPosition : Cause::kEnvironment;
@@ -133,7 +141,7 @@ class Check {
       cell.unavailable = "needs " + cast_.condition;
       return;
     }
-    begin_pass("matrix", *subject, sorted_.directed.end - sorted_.directed.begin);
+    begin_pass("matrix", *subject, repeated_inputs(trial.style, recording));
     later_.push_back({run_repeat_pass(*subject, trial.style, Cause::kEnvironment, recording,
                                       sorted_.directed, pool, /*is_trial=*/true),
                       Cause::kEnvironment, "is wrong only in some trials of the matrix",
@@ -305,7 +313,7 @@ bool is_slow(const Cast& cast) {
 }
 
 DirectedInputs directed_inputs(const Cast& cast) {
-  return {scaled(cast.from, cast.rules.front().rule), cast.to, cast.domain};
+  return {cast.from, cast.to, cast.domain, cast.rules.front().rule};
 }
 
 std::string command_text(const Cast& cast, const char* verb, const NamedRule& rule,

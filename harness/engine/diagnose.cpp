@@ -6,12 +6,15 @@
 namespace castcheck {
 namespace {
 
+// Fewer inputs than this are cheap to look at one by one.
+constexpr std::uint64_t kLeastPlainUnit = 1 << 17;
+
 // Runs of neighbouring units that have a mismatch, short enough to share out.
-std::vector<Unit> failing_spans(const SortedResult& sorted, std::size_t rule) {
+std::vector<Unit> failing_spans(std::span<const Unit> units, std::size_t rule) {
   constexpr std::size_t kSpans = 64;
-  const std::uint64_t longest = sorted.units.back().end / kSpans;
+  const std::uint64_t longest = units.back().end / kSpans;
   std::vector<Unit> spans;
-  for (const Unit& unit : sorted.units) {
+  for (const Unit& unit : units) {
     if (unit.mismatches[rule] == 0) continue;
     if (!spans.empty() && spans.back().end == unit.begin &&
         unit.end - spans.back().begin <= longest) {
@@ -34,7 +37,7 @@ std::vector<Attribution> attribute_kept(const Diagnoser& diagnoser, const Observ
 
 // Where the directed inputs show mismatches and no cause for any, a second run would add nothing.
 std::vector<Attribution> attribute_dropped(const Diagnoser& diagnoser, const Subject& subject,
-                                           const Observed& directed, const SortedResult& sorted,
+                                           const Observed& directed, std::span<const Unit> units,
                                            std::size_t rule, const WorkerPool& pool) {
   const Format& from = subject.cast.from;
   const AllInputs inputs(from, subject.cast.domain);
@@ -43,7 +46,7 @@ std::vector<Attribution> attribute_dropped(const Diagnoser& diagnoser, const Sub
   };
   Attribution unexplained;
   std::vector<Unit> again;
-  for (const Unit& unit : sorted.units) {
+  for (const Unit& unit : units) {
     const CountedRange range = extent_of(unit);
     if (range.count == 0) continue;
     Attribution seen = diagnoser.attribute(directed, directed.inputs.count_below(range.first),
@@ -62,6 +65,34 @@ std::vector<Attribution> attribute_dropped(const Diagnoser& diagnoser, const Sub
   }
   parts.push_back(unexplained);
   return parts;
+}
+
+// A subject that wraps where it should saturate is wrong in a new way on each of billions of
+// inputs. This takes the units that are mostly wrong where only one symptom is possible, and clears
+// them.
+Attribution attribute_plain(const Diagnoser& diagnoser, const Cast& cast, const Observed& directed,
+                            std::span<Unit> units, std::size_t rule) {
+  const AllInputs inputs(cast.from, cast.domain);
+  Attribution plain;
+  while (!units.empty()) {
+    CountedRange range{inputs.at(units.front().begin)};
+    std::size_t count = 0;
+    for (const Unit& unit : units) {
+      if (2 * unit.mismatches[rule] <= kLeastPlainUnit + (unit.end - unit.begin) ||
+          !diagnoser.symptom_throughout(range.first, inputs.at(unit.end - 1))) {
+        break;
+      }
+      range.last = inputs.at(unit.end - 1);
+      range.count += unit.mismatches[rule];
+      ++count;
+    }
+    if (const auto whole = count == 0 ? std::nullopt : diagnoser.attribute_whole(directed, range)) {
+      plain.merge(cast.from, *whole);
+      for (Unit& unit : units.first(count)) unit.mismatches[rule] = 0;
+    }
+    units = units.subspan(std::max<std::size_t>(count, 1));
+  }
+  return plain;
 }
 
 // Stands in where no run that was attributed showed a mismatch again.
@@ -140,10 +171,13 @@ SortedDiagnosis diagnose(const Subject& subject, Coverage coverage, const Record
 
   const Observed* const kept = all ? &*all : nullptr;
   const Diagnoser diagnoser(claim, subject.layout.kind, directed, whole ? &directed : kept);
+  std::vector<Unit> units = sorted.units;
   Attribution total;
+  if (coverage == Coverage::kExhaustive)
+    total = attribute_plain(diagnoser, cast, directed, units, rule);
   for (const Attribution& part :
-       all ? attribute_kept(diagnoser, *all, failing_spans(sorted, rule), pool.jobs)
-           : attribute_dropped(diagnoser, subject, directed, sorted, rule, pool)) {
+       all ? attribute_kept(diagnoser, *all, failing_spans(units, rule), pool.jobs)
+           : attribute_dropped(diagnoser, subject, directed, units, rule, pool)) {
     total.merge(cast.from, part);
   }
   if (total.inputs() != judged.mismatches()) {
@@ -161,7 +195,8 @@ std::vector<std::string> options_for(const Claim& declared, const Claim& fit) {
   std::vector<std::string> options;
   if (fit.from != declared.from) options.insert(options.end(), {"--from", name_of(fit.from)});
   if (fit.to != declared.to) options.insert(options.end(), {"--to", name_of(fit.to)});
-  std::ranges::copy(options_for(simplest_name(fit.rule, fit.to)), std::back_inserter(options));
+  std::ranges::copy(options_for(closest_name(fit.rule, fit.from, fit.to)),
+                    std::back_inserter(options));
   return options;
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <type_traits>
 
+#include "harness/engine/dense.hpp"
 #include "harness/engine/sorted_pass.hpp"
 #include "oracles/judge.hpp"
 #include "oracles/trace.hpp"
@@ -52,21 +53,33 @@ class Recorder {
       : conversion_(conversion),
         inputs_(inputs),
         judge_(conversion, inputs, tallies),
+        dense_(conversion, recording.layout, tallies[0]),
         recording_(recording),
         trace_(trace),
         share_(share) {}
 
   void begin_unit(std::uint64_t position) {
     tracing_ = !trace_.dropped();
+    judged_until_ = 0;
     seek_directed(position);
   }
   void add(const Run& run, Raw raw) {
     const Run own{std::max(run.begin, share_.begin), std::min(run.end, share_.end), run.output};
     if (own.begin < own.end) {
-      judge_.add(own.begin, own.end, own.output);
+      judge_.add(std::max(own.begin, judged_until_), own.end, own.output);
       if (tracing_) trace(own);
     }
     if (run.end > next_directed_) record(run, raw);
+  }
+  bool is_dense(std::uint64_t position, std::span<const Raw> raws) {
+    return !std::is_same_v<Inputs, DirectedInputs> && position >= share_.begin &&
+           position + raws.size() <= share_.end && dense_.suits(inputs_.at(position), raws);
+  }
+  // The trace and the recording may still need the runs of a call that has been judged.
+  bool add_dense(std::uint64_t position, std::span<const Raw> raws) {
+    if (!dense_.add(position, inputs_.at(position), raws.data(), raws.size())) return false;
+    judged_until_ = position + raws.size();
+    return !tracing_ && judged_until_ <= next_directed_;
   }
   void end_unit() {
     trace_.add(piece_);
@@ -78,7 +91,9 @@ class Recorder {
     Output got = run.output;
     if (got.kind == Output::Kind::kCode) got.bits = conversion_.to.word(got.bits);
     append(piece_, {conversion_.from.word(inputs_.at(run.begin)), got});
-    if (piece_.size() <= SharedTrace::kMaxRampsInPiece) return;
+    if (piece_.size() <= SharedTrace::kMaxRampsInPiece &&
+        piece_.back().steps <= SharedTrace::kMaxSteps)
+      return;
     trace_.drop();
     tracing_ = false;
   }
@@ -114,6 +129,8 @@ class Recorder {
   const Conversion& conversion_;
   const Inputs& inputs_;
   Judge<Inputs> judge_;
+  DenseJudge dense_;
+  std::uint64_t judged_until_ = 0;  // By dense_.
   const Recording& recording_;
   const SharedTrace& trace_;
   Unit share_;  // Outputs outside it are only recorded.

@@ -1,5 +1,6 @@
 #include "harness/engine/repeat_pass.hpp"
 
+#include <bitset>
 #include <numeric>
 
 namespace castcheck {
@@ -93,7 +94,6 @@ class Repeater {
 
   // A call that is not `ragged` has no tail, in which a compiler leaves an expression scalar.
   void run_shuffled(const Shuffle& shuffle, std::uint64_t batch, bool ragged) {
-    gather(shuffle, batch);
     const auto run = [&](std::size_t at, const Shuffle::Call& shape) {
       const Outputs<Raw> outputs = caller_.call(Style::kWhole, shape, [&](auto words) {
         std::copy_n(&words_[at], words.size(), words.data());
@@ -104,6 +104,7 @@ class Repeater {
     // On a GPU an expression's lanes are threads, and each call costs a launch.
     const auto calls = subject_.on_gpu() || !ragged ? std::vector<Shuffle::Call>{{kBatch, 0, 0}}
                                                     : Shuffle::calls(batch);
+    gather(shuffle, batch, calls);
     std::size_t at = 0;
     for (const Shuffle::Call& shape : calls) run(std::exchange(at, at + shape.length), shape);
 
@@ -117,7 +118,7 @@ class Repeater {
   }
 
  private:
-  void gather(const Shuffle& shuffle, std::uint64_t batch) {
+  void gather(const Shuffle& shuffle, std::uint64_t batch, std::span<const Shuffle::Call> calls) {
     strips_ = shuffle.strips(batch);
     order_ = shuffle.order(batch);
     positions_.clear();
@@ -128,6 +129,7 @@ class Repeater {
       if (recorded_ != nullptr) std::copy_n(recorded_ + position, length, &wanted[at]);
       at += length;
     }
+    if (refuses_) thin_refusals(words, batch, calls);
     const std::uint16_t* order = order_.data();
     Word* shuffled_words = words_.data();
     Raw* shuffled_wanted = wanted_.data();
@@ -136,6 +138,36 @@ class Repeater {
       shuffled_words[i] = words[source];
       shuffled_wanted[i] = wanted[source];
     }
+  }
+
+  // A throw hides all else that a call does. So every other call gets no input that must be
+  // refused, and the rest get one, in a seeded lane, to show a lane that goes unchecked. Batch 0
+  // gets none, as it also makes the long calls.
+  void thin_refusals(std::span<const Word> words, std::uint64_t batch,
+                     std::span<const Shuffle::Call> calls) {
+    const Cast& cast = subject_.cast;
+    std::bitset<kBatch> refused;
+    for (std::size_t i = 0; i < kBatch; ++i) {
+      refused[i] =
+          expect(cast.from, words[i] >> cast.from.padding_bits, cast.to, cast.rules.front().rule)
+              .refused;
+    }
+    if (refused.all()) return;
+    const auto is_refused = [&](std::uint16_t source) { return refused.test(source); };
+    const std::uint16_t stand_in = *std::ranges::find_if_not(order_, is_refused);
+    thinned_.assign(order_.begin(), order_.end());
+    std::span rest(thinned_);
+    for (std::size_t k = 0; k < calls.size(); rest = rest.subspan(calls[k++].length)) {
+      const std::span call = rest.first(calls[k].length);
+      const auto one = std::ranges::find_if(call, is_refused);
+      if (one == call.end()) continue;
+      const std::uint16_t kept = *one;
+      std::uint16_t& lane = call[mix((batch * kBatch) + k) % call.size()];
+      std::swap(*one, lane);
+      std::ranges::replace_if(call, is_refused, stand_in);
+      if (batch != 0 && k % 2 == 1) lane = kept;
+    }
+    order_ = thinned_;
   }
 
   std::uint64_t position_of(std::size_t index_in_strips) {
@@ -181,6 +213,7 @@ class Repeater {
   // The batch in hand.
   std::vector<Shuffle::Strip> strips_;
   std::span<const std::uint16_t> order_;
+  std::vector<std::uint16_t> thinned_;
   std::vector<std::uint64_t> positions_;  // Made only when an output differs.
   std::vector<Word> words_ = std::vector<Word>(kLongestCall);
   std::vector<Raw> wanted_ = std::vector<Raw>(kLongestCall);

@@ -1,5 +1,6 @@
 // Turns a worker's outputs, in input order, into runs of equal outputs. A Sink has
-// begin_unit(position), add(run, raw) and end_unit().
+// begin_unit(position), add(run, raw) and end_unit(). One that has is_dense(position, raws) may
+// take such a call whole: add_dense(position, raws) then says that it needs none of its runs.
 #pragma once
 
 #include "harness/engine/caller.hpp"
@@ -32,23 +33,39 @@ class RunFinder {
   }
 
   void add(std::uint64_t position, std::span<const Raw> raws) {
+    if (!take_whole(position, raws)) add_runs(position, raws);
+  }
+
+  void add(std::uint64_t position, const Outputs<Raw>& outputs) {
+    if (outputs.faults.empty() && take_whole(position, outputs.raws)) return;
+    if (outputs.uniform) return step(position, outputs.raws[0]);
+    std::size_t done = 0;
+    for (const Fault& fault : outputs.faults) {
+      add_runs(position + done, outputs.raws.subspan(done, fault.index - done));
+      step(position + fault.index, 0, fault.kind);
+      done = fault.index + 1;
+    }
+    add_runs(position + done, outputs.raws.subspan(done));
+  }
+
+ private:
+  bool take_whole(std::uint64_t position, std::span<const Raw> raws) {
+    if constexpr (requires { sink_.is_dense(position, raws); }) {
+      if (!sink_.is_dense(position, raws)) return false;
+      close_run(position);
+      if (!sink_.add_dense(position, raws)) return false;
+      begin_ = position + raws.size();
+      return true;
+    }
+    return false;
+  }
+
+  void add_runs(std::uint64_t position, std::span<const Raw> raws) {
     for (std::size_t i = 0; i < raws.size(); i += count_leading(raws.subspan(i), raws[i])) {
       step(position + i, raws[i]);
     }
   }
 
-  void add(std::uint64_t position, const Outputs<Raw>& outputs) {
-    if (outputs.uniform) return step(position, outputs.raws[0]);
-    std::size_t done = 0;
-    for (const Fault& fault : outputs.faults) {
-      add(position + done, outputs.raws.subspan(done, fault.index - done));
-      step(position + fault.index, 0, fault.kind);
-      done = fault.index + 1;
-    }
-    add(position + done, outputs.raws.subspan(done));
-  }
-
- private:
   void close_run(std::uint64_t end) {
     if (end == begin_) return;
     const Output got =

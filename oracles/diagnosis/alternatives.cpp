@@ -54,6 +54,7 @@ std::optional<Piece> first_wrong(const Claim& claim, const Observed& all) {
 // Each change of one part that is worth a try.
 std::vector<Parts> changes(const Claim& claim, const Sample& sample) {
   std::vector<Parts> all;
+  if (claim.to.is_integer()) all.push_back({{"overflow", "saturate"}, {"infinity", "saturate"}});
   for (const RulePart& part : rule_parts()) {
     if (part.name == "keep" || part.name == "scale") continue;
     if (part.name == "refuse" && claim.rule.refuse == Refuse::kNone) continue;
@@ -208,7 +209,12 @@ std::optional<Claim> closer_formats(const Claim& claim, const Sample& sample,
   if (!sample.sides[0].garbled && !sample.sides[1].garbled) return std::nullopt;
   const std::vector<Piece> probes = spread(sample.pieces, kFormatProbes);
   std::optional<Claim> closest;
-  std::size_t most_right = 0;
+  // An integer's siblings share half its codes, so they must do better than the claim does.
+  std::size_t most_right =
+      claim.from.is_integer()
+          ? probes.size() - std::ranges::count_if(
+                                probes, [&](const Piece& piece) { return is_wrong(claim, piece); })
+          : 0;
   for (const Claim& other : siblings(claim, returns, /*with_biases=*/true)) {
     std::size_t right = 0;
     std::size_t normal = 0;

@@ -24,21 +24,22 @@ void Attribution::merge(const Format& from, const Attribution& other) {
   }
 }
 
-void Attribution::widen(const Format& from, const CountedRange& range) {
+void Attribution::widen(const Format& from, const CountedRange& range, Cause cause,
+                        const Symptom& symptom) {
   CauseTally all;
-  for (const CauseTally& cause : causes) all.merge(from, cause);
+  for (const CauseTally& one : causes) all.merge(from, one);
   all.extent = {};
   all.extent.add(from, range);
   *this = {};
-  causes[static_cast<std::size_t>(Cause::kUnexplained)] = all;
-  symptoms[static_cast<std::size_t>(Kind::kIrregular)][0] = range.count;
+  causes[static_cast<std::size_t>(cause)] = all;
+  symptoms[static_cast<std::size_t>(symptom.kind)][symptom.detail] = range.count;
 }
 
 Diagnoser::Diagnoser(const Claim& claim, Layout::Kind returns, const Observed& directed,
                      const Observed* all)
     : claim_(claim.unscaled()),
       returns_(returns),
-      examiner_(make_examiner(directed, all)),
+      examiner_(make_examiner(directed, all, claim.rule.scale != 0)),
       has_other_formats_(examiner_.claim().from != claim_.from ||
                          examiner_.claim().to != claim_.to) {
   if (exact_fit_ && exact_fit_->from == claim_.from) {
@@ -48,7 +49,7 @@ Diagnoser::Diagnoser(const Claim& claim, Layout::Kind returns, const Observed& d
 }
 
 // The simplest account wins: other formats by their default rule, another rule, other formats.
-Examiner Diagnoser::make_examiner(const Observed& directed, const Observed* all) {
+Examiner Diagnoser::make_examiner(const Observed& directed, const Observed* all, bool is_scaled) {
   const auto fit_rule = [&](const Claim& claim, const Sample& sample) {
     if (all == nullptr) return;
     if (const auto rule = fitting_rule(claim, sample, reread(*all, claim_, claim, returns_))) {
@@ -57,8 +58,10 @@ Examiner Diagnoser::make_examiner(const Observed& directed, const Observed* all)
   };
   const Sample sample(claim_, directed);
   if (claim_.rule.keep == Keep::kBits) return {claim_, sample};
+  // A scale makes the source look like its sibling with another bias; they differ only in the
+  // special codes, which are then the fault.
   std::optional<Claim> other =
-      all == nullptr ? std::nullopt : fitting_formats(claim_, sample, *all, returns_);
+      all == nullptr || is_scaled ? std::nullopt : fitting_formats(claim_, sample, *all, returns_);
   if (!other || other->rule.overflow != Beyond::kIeee) {
     fit_rule(claim_, sample);
     if (exact_fit_) return {claim_, sample};
@@ -108,6 +111,39 @@ Attribution Diagnoser::attribute(const Observed& observed, std::uint64_t begin,
     return true;
   });
   return attribution;
+}
+
+std::optional<Symptom> Diagnoser::symptom_throughout(std::uint64_t first,
+                                                     std::uint64_t last) const {
+  const auto symptom_at = [&](std::uint64_t input) -> std::optional<Symptom> {
+    const Value value = decode(claim_.from, input);
+    const Expected want = claim_.expect(value);
+    if (want.reason == Reason::kBits) {
+      return Symptom{Kind::kOtherBits,
+                     static_cast<std::size_t>(classify(value, claim_.to, claim_.rule, want))};
+    }
+    const bool is_outside = want.reason == Reason::kOverflow || want.reason == Reason::kWrap;
+    if (!claim_.to.is_integer() || !is_outside || claim_.rule.refuse != Refuse::kNone)
+      return std::nullopt;
+    return Symptom{Kind::kOutOfRange};
+  };
+  const std::optional<Symptom> symptom = symptom_at(first);
+  const bool is_alike =
+      region_of(claim_.from, first) == region_of(claim_.from, last) && symptom == symptom_at(last);
+  return is_alike && !has_other_formats_ ? symptom : std::nullopt;
+}
+
+std::optional<Attribution> Diagnoser::attribute_whole(const Observed& directed,
+                                                      const CountedRange& range) const {
+  const std::optional<Symptom> symptom = symptom_throughout(range.first, range.last);
+  if (!symptom) return std::nullopt;
+  Attribution seen = attribute(directed, directed.inputs.count_below(range.first),
+                               directed.inputs.count_through(range.last));
+  const std::uint64_t alike =
+      seen.symptoms[static_cast<std::size_t>(symptom->kind)][symptom->detail];
+  if (alike == 0 || alike != seen.inputs()) return std::nullopt;
+  seen.widen(claim_.from, range, cause(*symptom), *symptom);
+  return seen;
 }
 
 // Inside a binade that is normal and below the top in both formats, rounding in any direction is

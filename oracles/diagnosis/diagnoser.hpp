@@ -17,9 +17,10 @@ struct Attribution {
   std::uint64_t inputs() const;
   std::uint64_t inputs(Cause cause) const;
   void merge(const Format& from, const Attribution& other);
-  // Makes it stand for `count` mismatches somewhere in a range, for which no cause is claimed. It
+  // Makes it stand for `count` mismatches somewhere in a range, all with one symptom. It
   // keeps its worst example.
-  void widen(const Format& from, const CountedRange& range);
+  void widen(const Format& from, const CountedRange& range, Cause cause = Cause::kUnexplained,
+             const Symptom& symptom = {Symptom::Kind::kIrregular});
 };
 
 class Diagnoser {
@@ -41,6 +42,13 @@ class Diagnoser {
     return castcheck::describe(symptom, examiner_.claim(), examiner_.fit());
   }
 
+  // The symptom that holds for any wrong output from the code `first` to `last`, if there is one.
+  std::optional<Symptom> symptom_throughout(std::uint64_t first, std::uint64_t last) const;
+  // The mismatches in such a range, without a look at each. Empty unless the directed inputs in it
+  // show that symptom, and no other.
+  std::optional<Attribution> attribute_whole(const Observed& directed,
+                                             const CountedRange& range) const;
+
   std::vector<Finding> findings(const Attribution& attribution) const;
   // Formats and a rule for which every output is right.
   const std::optional<Claim>& exact_fit() const { return exact_fit_; }
@@ -52,7 +60,7 @@ class Diagnoser {
     Piece piece;
   };
 
-  Examiner make_examiner(const Observed& directed, const Observed* all);
+  Examiner make_examiner(const Observed& directed, const Observed* all, bool is_scaled);
   void examine(const Run& run, const InputView& inputs, std::vector<Case>& cases) const;
   void examine_wrong(const Piece& piece, const Value& value, const InputView& inputs,
                      std::vector<Case>& cases) const;

@@ -25,8 +25,11 @@ Claim seeded_claim(std::uint64_t seed) {
   const std::array targets{
       kE5m2, kE4m3fn, kE4m3fnuz, kE2m1fn, kUe4m3, kE8m0fnu, parse_format("binary8p4se")};
   Claim claim{kSource, targets.at(draw(targets.size())), {}};
+  // From `via` on, the parts make another kind of cast, which no search offers.
+  const std::span parts(rule_parts().begin(),
+                        std::ranges::find(rule_parts(), "via", &RulePart::name));
   for (int change = 0; change < 3; ++change) {
-    const RulePart& part = rule_parts()[draw(rule_parts().size())];
+    const RulePart& part = parts[draw(parts.size())];
     std::string value = part.choices[draw(part.choices.size())];
     if (part.name == "clamp") value = value_text(claim.to, claim.to.max_finite() - 1 - draw(3));
     const Rule rule = with_parts(claim.rule, {{part.name, value}}, claim.to);

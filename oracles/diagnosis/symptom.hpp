@@ -84,6 +84,8 @@ struct Symptom {
 
   Kind kind = Kind::kFar;
   std::size_t detail = 0;
+
+  bool operator==(const Symptom&) const = default;
 };
 
 // `claim` is the one that the models were fitted to.

@@ -1,0 +1,60 @@
+// Within one binade, rounding in any direction is the same two target values further on. So where
+// the right output changes every few inputs, the oracle's answers to the first few give them all.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "oracles/stretch.hpp"
+
+namespace castcheck {
+
+// The code that is due at offset i is head[i % length] + i / length * rise, modulo 2^bits.
+struct Period {
+  static constexpr std::size_t kShortest = 8;
+  static constexpr int kMaxStickyBits = 5;
+
+  std::size_t length = kShortest;
+  std::uint64_t rise = 0;
+  std::array<std::uint64_t, std::size_t{4} << kMaxStickyBits> head{};
+
+  constexpr std::uint64_t at(std::size_t i, const Format& to) const {
+    return (head[i % length] + (i / length * rise)) & low_bits(to.bits());
+  }
+};
+
+// For the codes from `first` to `last`. Empty unless they have one class, and each one right code.
+inline std::optional<Period> period_of(const Format& from, std::uint64_t first, std::uint64_t last,
+                                       const Format& to, const Rule& rule) {
+  const Value value = decode(from, first);
+  const Expected start = expect(value, to, rule);
+  const InputClass input_class = classify(value, to, rule, start);
+  const auto code_at = [&](std::uint64_t input) -> std::optional<std::uint64_t> {
+    const Value other = decode(from, input);
+    const Expected expected = expect(other, to, rule);
+    if (expected.freedom != Freedom::kNone || expected.refused || expected.reason != start.reason ||
+        classify(other, to, rule, expected) != input_class) {
+      return std::nullopt;
+    }
+    return expected.code;
+  };
+  Period period;
+  if (rule.keep != Keep::kBits && stretch_last(from, first, value, to, rule) < last) {
+    const int sticky = sticky_bits(scaled(from, rule), scaled(value, rule), to);
+    if (value.kind != Value::Kind::kNumber || sticky > Period::kMaxStickyBits) return std::nullopt;
+    period.length = std::max(period.length, std::size_t{4} << sticky);
+  }
+  if (last - first < period.length || binade_of(from, first).last() < last) return std::nullopt;
+
+  for (std::size_t i = 0; i <= period.length; ++i) {
+    const std::optional<std::uint64_t> code = code_at(first + i);
+    if (!code) return std::nullopt;
+    (i < period.length ? period.head[i] : period.rise) = *code;
+  }
+  period.rise -= period.head[0];
+  // Results only grow, so the last input tells whether any crosses a limit of the target.
+  if (code_at(last) != period.at(last - first, to)) return std::nullopt;
+  return period;
+}
+
+}  // namespace castcheck
