@@ -175,7 +175,10 @@ class Bench:
     def check(self, subject: Subject, *options: str) -> None:
         done = subprocess.run(self.command(subject, "--json", "-", *options), capture_output=True)
         result = json.loads(done.stdout)["results"][0]
-        assert result["inputs"] == ALL_FLOATS or "--quick" in options, result
+        if "--quick" in options:
+            assert result["verdict"] == ("pass" if subject.mismatches == 0 else "fail"), result
+            return
+        assert result["inputs"] == ALL_FLOATS, result
         assert subject.mismatches in (None, result["mismatches"]), result
 
     def build_test_program(self, subject: Subject, flags: tuple[str, ...]) -> Path:

@@ -34,11 +34,7 @@ class Rejudge {
     const auto& [from, to, rules] = conversion_;
     const std::uint64_t input = recording_.inputs.at(position);
     const Value value = decode(from, input);
-    const Output recorded =
-        recording_.is_refusal(position)
-            ? Output{0, Output::Kind::kRefused}
-            : read_output(recording_.layout,
-                          load_word(recording_.raws.data(), position, recording_.layout.bytes), to);
+    const Output recorded = recorded_at(position);
     if (!is_alike(got, recorded, to)) share_.varied = true;
     std::atomic<std::uint8_t>& mark = recording_.marks[position];
     for (std::size_t rule = 0; rule < rules.size(); ++rule) {
@@ -61,6 +57,13 @@ class Rejudge {
   }
 
  private:
+  Output recorded_at(std::uint64_t position) const {
+    if (recording_.is_refusal(position)) return {0, Output::Kind::kRefused};
+    const Layout& layout = recording_.layout;
+    return read_output(layout, load_word(recording_.raws.data(), position, layout.bytes),
+                       conversion_.to);
+  }
+
   Conversion conversion_;
   Layout layout_;
   Cause kind_;

@@ -51,17 +51,21 @@ std::optional<Piece> first_wrong(const Claim& claim, const Observed& all) {
   return wrong;
 }
 
+// A search neither opens the rule up nor makes another kind of cast.
+bool is_worth_a_try(const Claim& claim, const std::string& part, const std::string& choice) {
+  if (part == "keep" || part == "scale") return false;
+  if (part == "refuse") return claim.rule.refuse != Refuse::kNone;
+  return choice != "any" && choice != "signed-or-positive" &&
+         (choice != "as-nan" || claim.to.is_integer());
+}
+
 // Each change of one part that is worth a try.
 std::vector<Parts> changes(const Claim& claim, const Sample& sample) {
   std::vector<Parts> all;
   if (claim.to.is_integer()) all.push_back({{"overflow", "saturate"}, {"infinity", "saturate"}});
   for (const RulePart& part : rule_parts()) {
-    if (part.name == "keep" || part.name == "scale") continue;
-    if (part.name == "refuse" && claim.rule.refuse == Refuse::kNone) continue;
     for (const std::string& choice : part.choices) {
-      if (choice != "any" && (choice != "as-nan" || claim.to.is_integer()) &&
-          choice != "signed-or-positive")
-        all.push_back({{part.name, choice}});
+      if (is_worth_a_try(claim, part.name, choice)) all.push_back({{part.name, choice}});
     }
   }
   const Format& to = claim.to;
@@ -123,23 +127,30 @@ std::optional<Rule> descend(const Claim& claim, std::span<const Parts> steps,
   return best;
 }
 
-// Each with the three general rules. `with_biases` adds the claim's formats with their bias
-// changed.
+// The claim with other formats, by each of the three general rules. One that has an integer target
+// or refuses inputs keeps its target and its rule.
+std::vector<Claim> with_formats(const Claim& claim, const Format& from, const Format& to) {
+  // A target without sign or zero would accept any code for half the inputs.
+  if ((from == claim.from && to == claim.to) || to.is_signed != claim.to.is_signed ||
+      to.has_zero != claim.to.has_zero || from.is_integer() != claim.from.is_integer() ||
+      to.is_integer() != claim.to.is_integer())
+    return {};
+  std::vector<Claim> all;
+  if (to.is_integer() || claim.rule.refuse != Refuse::kNone) {
+    if (to == claim.to) all.push_back({from, to, claim.rule});
+    return all;
+  }
+  for (const Rule& rule : {Rule{}, kSaturate, kSaturateFinite}) {
+    all.push_back({from, to, with_rounding(rule, claim.rule.rounding)});
+  }
+  return all;
+}
+
+// `with_biases` adds the claim's formats with their bias changed.
 std::vector<Claim> siblings(const Claim& claim, Layout::Kind returns, bool with_biases) {
   std::vector<Claim> all;
   const auto add = [&](const Format& from, const Format& to) {
-    // A target without sign or zero would accept any code for half the inputs.
-    if ((from == claim.from && to == claim.to) || to.is_signed != claim.to.is_signed ||
-        to.has_zero != claim.to.has_zero || from.is_integer() != claim.from.is_integer() ||
-        to.is_integer() != claim.to.is_integer())
-      return;
-    if (to.is_integer() || claim.rule.refuse != Refuse::kNone) {
-      if (to == claim.to) all.push_back({from, to, claim.rule});
-      return;
-    }
-    for (const Rule& rule : {Rule{}, kSaturate, kSaturateFinite}) {
-      all.push_back({from, to, with_rounding(rule, claim.rule.rounding)});
-    }
+    std::ranges::copy(with_formats(claim, from, to), std::back_inserter(all));
   };
   const auto is_as_wide = [](const Format& a, const Format& b) {
     return a.bits() == b.bits() && a.padding_bits == b.padding_bits;

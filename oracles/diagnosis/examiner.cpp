@@ -96,13 +96,12 @@ Symptom Examiner::examine_integer(const Case& one) const {
       return {Kind::kTrueZero};
     if (gives_zero && value.exponent < 0 && one.side.fractions_are_false)
       return {Kind::kFalseFraction};
-  } else if (one.sort == Sort::kLargest && !one.side.garbled &&
-             !claim_.is_neighbour(value, one.got)) {
-    return one.with_sort(Kind::kEarlyOverflow);
-  } else if (value.kind == Value::Kind::kNumber && value.exponent >= claim_.to.max_exponent() &&
-             !one.side.garbled && one.held.negative != value.negative) {
-    return one.with_sort(Kind::kEarlyOverflow);
+    return unexplained(one);
   }
+  const bool saturates = one.sort == Sort::kLargest && !claim_.is_neighbour(value, one.got);
+  const bool wraps =
+      value.exponent >= claim_.to.max_exponent() && one.held.negative != value.negative;
+  if ((saturates || wraps) && !one.side.garbled) return one.with_sort(Kind::kEarlyOverflow);
   return unexplained(one);
 }
 

@@ -113,7 +113,7 @@ void describe_tiny(const Claim& claim, const Binade& binade, Side& side) {
 Side describe_side(const Claim& claim, const Observed& observed, Binades binades) {
   Side side;
   if (binades.empty()) return side;
-  std::ranges::stable_sort(binades, {}, &Binade::exponent);
+  std::ranges::sort(binades, {}, &Binade::exponent);
   find_plateau(claim, observed, binades, side);
   for (const Binade* binade : binades) {
     if (binade->zone == Zone::kTiny) describe_tiny(claim, *binade, side);
