@@ -58,14 +58,10 @@ double weight(const Cast& cast, const RunOptions& options) {
                             (is_slow(cast) ? kSlowness : 1));
 }
 
-// Of the last build, which depends least on the CPU. Many casts share one, and it is slow to hash.
-std::string sources_hash(const std::vector<Adapter>& adapters,
-                         std::map<const FileDescriptor*, std::string>& known) {
+// Of the last build, which depends least on the CPU.
+std::string sources_hash(const std::vector<Adapter>& adapters) {
   for (const Adapter& adapter : std::views::reverse(adapters)) {
-    if (!adapter.built.library) continue;
-    std::string& hash = known[adapter.built.library.get()];
-    if (hash.empty()) hash = adapter.built.sources_hash();
-    return hash;
+    if (adapter.built.library) return adapter.sources;
   }
   return {};
 }
@@ -96,7 +92,6 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
   // A GPU is not shared out: each worker would make a context of its own.
   const WorkerPool gpu_pool{1, options.timeout_seconds, cpu_pool.on_progress, kGpuStartupSeconds};
   std::vector<Result> results;
-  std::map<const FileDescriptor*, std::string> hashes;
   std::size_t next = 0;
   for (const Cast& cast : casts) {
     if (std::string obstacle = search.obstacle(cast.source); !obstacle.empty()) {
@@ -111,7 +106,7 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
     Result& result = results.emplace_back(
         check_part(cast, adapters[next], planned_coverage(cast, options), pool,
                    [&] { return matrix.check(next, planned_coverage(cast, options), pool); }));
-    if (result.shard) result.shard->sources = sources_hash(adapters[next], hashes);
+    if (result.shard) result.shard->sources = sources_hash(adapters[next]);
     ++next;
     result.device_name =
         search.gpu && result.device == Device::kGpu ? search.gpu->name : cpu_name();

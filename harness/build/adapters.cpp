@@ -121,7 +121,7 @@ class Builder {
     return false;
   }
 
-  void deliver(const Group& group) {
+  void deliver(Group& group) {
     for (std::size_t i = 0; i < group.plan.size(); ++i) {
       const Configuration& configuration = group.plan[i];
       if (configuration.is_guess && !group.builds[i].library) continue;
@@ -134,9 +134,12 @@ class Builder {
       if (configuration.language == Language::kHipHost)
         info.flags.insert(info.flags.begin(), "-xhip");
       std::ranges::copy(adapter_flags(first(group).source.flags), std::back_inserter(info.flags));
-      for (std::size_t k = 0; k < group.members.size(); ++k) {
-        adapters_[group.members[k]].push_back({info, group.builds[i], entry_symbol(k)});
-      }
+      Built& built = group.builds[i];
+      const bool is_shard = built.library && first(group).shard.count > 1;
+      const std::string sources = is_shard ? built.sources_hash() : "";
+      built.paths = {};  // A copy for each cast would make every fork of a sweep slow.
+      for (std::size_t k = 0; k < group.members.size(); ++k)
+        adapters_[group.members[k]].push_back({info, built, entry_symbol(k), nullptr, sources});
     }
   }
 

@@ -20,6 +20,7 @@ struct Adapter {
   Built built;
   std::string symbol;
   const castcheck_entry* linked = nullptr;  // In place of those two: a subject in this program.
+  std::string sources;  // For a shard, Built::sources_hash(). `built` keeps no paths.
 
   FloatMode mode = FloatMode::kDefault;
 
