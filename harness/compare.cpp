@@ -63,6 +63,24 @@ void compare_digests(const Result& a, const Result& b, const CompareOptions& opt
   }
 }
 
+// An operation keeps no outputs. Options that ask for them must not stop the rest of a report.
+void compare_operations(const Result& a, const Result& b, const CompareOptions& options,
+                        Comparison& comparison) {
+  if (!digests_are_comparable(a, b)) {
+    comparison.message = "operations compare by digest, so only under one rule and coverage";
+    return;
+  }
+  const bool agree = a.tally.digest == b.tally.digest && a.tally.variation == b.tally.variation;
+  if (options.domain || (options.bits && agree)) {
+    comparison.outcome = Outcome::kUnmatched;
+    comparison.message = "--bits and --domain are for casts between real numbers";
+    return;
+  }
+  comparison.inputs = a.tally.inputs();
+  comparison.outcome = agree ? Outcome::kSame : Outcome::kDifferent;
+  comparison.message = "Compared by digest";
+}
+
 // The inputs of a set that lie in a range.
 InputView within(const InputView& inputs, const CodeRange& range) {
   const std::uint64_t begin = inputs.count_below(range.first);
@@ -127,6 +145,10 @@ Comparison compare(const Result& a, const Result& b, const CompareOptions& optio
                         .message = obstacle(a, b),
                         .coverage = std::max(a.coverage, b.coverage)};
   if (!comparison.message.empty()) return comparison;
+  if (a.operation != Operation::kCast) {
+    compare_operations(a, b, options, comparison);
+    return comparison;
+  }
   if (!a.trace || !b.trace) {
     compare_digests(a, b, options, comparison);
     if (comparison.outcome == Outcome::kSame) add_later_passes(a, b, options, comparison);

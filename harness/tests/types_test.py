@@ -93,6 +93,16 @@ def test_shards_merge_to_the_whole(planted):
     assert {r["id"]: r for r in read_report(done.stdout)["results"]} == whole
 
 
+def test_diff_tells_operations_apart(planted):
+    def diff(a, b, *options):
+        parts = (f"the report:mine/e5m2-{name}" for name in (a, b))
+        return planted[0].run("diff", *parts, *options).returncode
+
+    assert diff("le-None", "le-Epsilon") == 0
+    assert diff("le-None", "le-OnePair") == diff("le-None", "le-OnePair", "--bits") == 1
+    assert diff("le-None", "lt-None") == diff("le-None", "le-Epsilon", "--bits") == 2
+
+
 def test_the_page_has_every_part_once(planted):
     page = (planted[0].folder / "the report/report.html").read_text()
     anchors = re.findall(r"id='(cast-\d+)'", page)
