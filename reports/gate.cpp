@@ -81,6 +81,19 @@ std::string lost_build(const Result& result, const Accepted& now, const Accepted
   return {};
 }
 
+// For a class of limits that changed, where only its list of members can have.
+std::optional<Judgement> judge_members(const Result& result, const Accepted& now,
+                                       const Accepted& before) {
+  if (result.operation != Operation::kLimits || now.mismatches != before.mismatches ||
+      (now.mismatches != 0 && now.inputs == before.inputs)) {
+    return std::nullopt;
+  }
+  return Judgement{
+      now.inputs < before.inputs ? Status::kLessCoverage : Status::kChanged,
+      fmt::format("It has other members than the baseline: {} now, {} before{}{}.", now.inputs,
+                  before.inputs, result.message.empty() ? "" : "; ", result.message)};
+}
+
 Judgement judge(const Result& result, const Accepted& now, const Accepted& before) {
   if (now.rule != before.rule || now.parts != before.parts) {
     return {Status::kNewRule,
@@ -103,13 +116,7 @@ Judgement judge(const Result& result, const Accepted& now, const Accepted& befor
     return {Status::kAccepted, fmt::format("{}{}{}", mismatch_text(now),
                                            before.reason.empty() ? "" : ": ", before.reason)};
   }
-  if (result.operation == Operation::kLimits && now.mismatches == before.mismatches &&
-      (now.mismatches == 0 || now.inputs != before.inputs)) {
-    return {
-        now.inputs < before.inputs ? Status::kLessCoverage : Status::kChanged,
-        fmt::format("It has other members than the baseline: {} now, {} before{}{}.", now.inputs,
-                    before.inputs, result.message.empty() ? "" : "; ", result.message)};
-  }
+  if (const auto judgement = judge_members(result, now, before)) return *judgement;
   if (!before.deviates() && now.deviates()) {
     return {Status::kNewDeviation, fmt::format("{}It has {}, and the baseline none.",
                                                fit_text(result), mismatch_text(now))};

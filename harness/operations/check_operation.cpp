@@ -50,14 +50,13 @@ class Check {
     grid_ = make_grid();
     is_preview_ = grid_->has_preview();
     if (is_preview_) {
-      if (const auto failure = attempt(0, grid_->units(), /*one_by_one=*/false))
-        return locate(*failure);
+      if (!completes(0, grid_->units())) return;
       grid_->learn(result_);
       is_preview_ = false;
     }
     const std::uint64_t first = grid_->units() * (cast_.shard.index - 1) / cast_.shard.count;
     const std::uint64_t units = (grid_->units() * cast_.shard.index / cast_.shard.count) - first;
-    if (const auto failure = attempt(first, units, /*one_by_one=*/false)) return locate(*failure);
+    if (!completes(first, units)) return;
     Ledger total;
     for (const Ledger& ledger : ledgers_) total.merge(ledger);
     if (total.units != units) throw Error("the workers ran {} of {} units", total.units, units);
@@ -125,6 +124,13 @@ class Check {
       }
       ledgers_[worker.index()] = ledger;
     });
+  }
+
+  // If not, the result tells of the crash or hang.
+  bool completes(std::uint64_t first, std::uint64_t units) {
+    const auto failure = attempt(first, units, /*one_by_one=*/false);
+    if (failure) locate(*failure);
+    return !failure;
   }
 
   PassInfo pass_info(std::size_t pass, const Ledger::Pass& counts) const {

@@ -130,7 +130,7 @@ class ComplexGrid : public Grid {
       judge.add(run.begin, run.end, run.output);
       return true;
     });
-    const auto best = std::ranges::min_element(
+    auto* const best = std::ranges::min_element(
         tallies.begin(), tallies.begin() + cast_.rules.size(), {}, &Tally::mismatches);
     result.rule = cast_.rules[best - tallies.begin()];
     rule_ = result.rule.rule;

@@ -114,7 +114,7 @@ class UnaryGrid : public Grid {
     if (!is_classification(operation_))
       return accepts(expect_sign_change(operation_, format_, code), one.got[0], format_);
     const auto want = expect_classification(operation_, format_, code);
-    return !want || *want == static_cast<int>(one.got[0].bits);
+    return !want || std::cmp_equal(*want, one.got[0].bits);
   }
 
   std::string answer_text(int answer) const {
