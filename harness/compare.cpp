@@ -37,6 +37,7 @@ std::string obstacle(const Result& a, const Result& b) {
   for (const Result* one : {&a, &b}) {
     const char* side = one == &a ? "A" : "B";
     if (one->shard) return fmt::format("{} is one shard; merge them first", side);
+    if (one->fuzz) return fmt::format("{} is from fuzzing, which keeps no outputs", side);
     if (one->coverage == Coverage::kSampled && !one->trace)
       return fmt::format("{} crashed or hung", side);
     if (one->coverage == Coverage::kExhaustive) continue;

@@ -6,14 +6,19 @@
 
 namespace castcheck {
 
-// How the subject is called: with its arrays this many elements past an aligned address, or through
-// the loop that never inlines it.
+enum class Route : std::uint8_t {
+  kWhole,
+  kSingly,      // Through the loop that never inlines the subject.
+  kAfterEmpty,  // Whole, after a call of no inputs.
+};
+
+// How the subject is called. Its arrays lie this many elements past an aligned address.
 struct Manner {
   static constexpr int kOffsets = 64;
 
   std::uint8_t input_offset = 0;
   std::uint8_t output_offset = 0;
-  bool singly = false;
+  Route route = Route::kWhole;
 
   bool operator==(const Manner&) const = default;
 };

@@ -34,6 +34,7 @@ Json entry_json(const Accepted& entry) {
   if (!entry.matrix.empty()) json["matrix"] = entry.matrix;
   json["inputs"] = entry.inputs;
   json["mismatches"] = entry.mismatches;
+  if (entry.matrix_mismatches != 0) json["matrix_mismatches"] = entry.matrix_mismatches;
   json["digest"] = digest_text(entry.digest);
   if (entry.variation != 0) json["variation"] = digest_text(entry.variation);
   if (!entry.causes.empty()) {
@@ -127,9 +128,9 @@ class Reader {
   }
 
   Accepted read_entry(const Stored& json) {
-    require_known(
-        json, {"rule", "parts", "domain", "coverage", "directed_version", "inputs", "mismatches",
-               "digest", "variation", "causes", "reason", "builds_not_run", "matrix"});
+    require_known(json, {"rule", "parts", "domain", "coverage", "directed_version", "inputs",
+                         "mismatches", "digest", "variation", "causes", "reason", "builds_not_run",
+                         "matrix", "matrix_mismatches"});
     const auto read_coverage = [](const Stored& one) {
       return Names<Coverage, 3>{"coverage", {"exhaustive", "directed", "sampled"}}.parse(
           text_in(one));
@@ -146,7 +147,8 @@ class Reader {
             optional_field(json, "causes", [&](const Stored& one) { return read_causes(one); }),
             optional_field(json, "reason", text_in),
             optional_field(json, "builds_not_run", read_words),
-            optional_field(json, "matrix", read_words)};
+            optional_field(json, "matrix", read_words),
+            optional_field(json, "matrix_mismatches", count_in)};
   }
 
   std::string_view text_;
@@ -173,6 +175,9 @@ Accepted accept(const Result& result) {
   for (const Diagnosis& one : result.diagnosis) {
     entry.causes.push_back(
         {std::string(kCauseNames[one.cause]), one.inputs, extent_of(result.from, one.ranges)});
+    if (one.cause != Cause::kUndefinedBehaviour) continue;
+    std::vector<std::string>& extent = entry.causes.back().extent = {};
+    std::ranges::transform(one.sites, std::back_inserter(extent), &Site::source);
   }
   for (const BuildInfo& build : result.builds) {
     if (!build.unavailable.empty()) entry.builds_not_run.push_back(build.name);
@@ -185,6 +190,8 @@ Accepted accept(const Result& result) {
       kinds.insert(cell.variant.starts_with("sanitizers") ? family + " sanitizers" : family);
   }
   entry.matrix.assign(kinds.begin(), kinds.end());
+  for (const PassInfo& pass : result.passes)
+    entry.matrix_mismatches += pass.name == "matrix" ? pass.mismatches : 0;
   // A saved finding that is fixed changes nothing.
   if (result.fuzz) entry.inputs = entry.mismatches;
   std::ranges::sort(entry.causes, {}, &AcceptedCause::cause);

@@ -31,6 +31,8 @@ struct Accepted {
   std::vector<std::string> builds_not_run;
   std::vector<std::string> matrix;  // The kinds of build in it that ran, such as "gcc sanitizers".
 
+  std::uint64_t matrix_mismatches = 0;  // Those that only the matrix finds.
+
   bool deviates() const { return mismatches != 0 || !causes.empty(); }
 };
 

@@ -102,7 +102,7 @@ Json diagnosis_json(const Result& result, const Diagnosis& diagnosis) {
   }
   if (!diagnosis.sites.empty()) {
     json["sites"] = array_of(diagnosis.sites, [](const Site& site) {
-      return Json{{"location", site.location}, {"text", site.text}};
+      return Json{{"location", site.location}, {"text", site.text}, {"source", site.source}};
     });
   }
   if (diagnosis.call) json["call"] = call_json(result.from, *diagnosis.call);

@@ -141,7 +141,7 @@ Diagnosis read_diagnosis(const Stored& json, const Result& result) {
     example =
         json.contains("example") ? read_example(json["example"], result) : result.examples.at(0);
   const auto read_site = [](const Stored& site) {
-    return Site{site.at("location"), site.at("text")};
+    return Site{site.at("location"), site.at("text"), site.at("source")};
   };
   const auto read_symptom = [](const Stored& symptom) {
     return std::pair(text_in(symptom.at("text")), count_in(symptom.at("inputs")));

@@ -53,7 +53,9 @@ class TestWriter {
         "TEST(Castcheck, {}) {{  // A regression test to paste. It needs {}{}{}.\n  {}\n}}\n",
         camel_case(result_.id), stands_alone ? "<bit>" : "<castcheck/gtest.hpp>",
         result_.code.empty() ? ", and your lambda as `subject`" : "",
-        needs_sanitizers ? ", and -fsanitize=address,undefined -fno-sanitize-recover=all" : "",
+        needs_sanitizers
+            ? ", and -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
+            : "",
         fmt::join(stands_alone ? example_lines() : std::vector{whole_check()}, "\n  "));
   }
 
@@ -109,16 +111,17 @@ class TestWriter {
 
   // Steps that make the call, with `x` at `index`. The arrays end where the call does.
   std::string exact_call(const std::string& function, const Call& call, std::size_t index) const {
-    const auto [input_offset, output_offset, singly] = call.manner;
+    const auto [input_offset, output_offset, route] = call.manner;
     std::vector<std::string> inputs(input_offset, "0");
     for (const std::uint64_t input : call.inputs)
       inputs.push_back(input == 0 ? "0" : argument(input));
     inputs.at(input_offset + std::min(index, call.inputs.size() - 1)) = "x";
     return fmt::format(
-        "alignas(512) {} in[] = {{{}}}; alignas(512) {} out[{}]; {}(in + {}, out + {}, {}); ",
+        "alignas(512) {} in[] = {{{}}}; alignas(512) {} out[{}]; {}{}(in + {}, out + {}, {}); ",
         element_type(result_.from), fmt::join(inputs, ", "), element_type(result_.to),
-        output_offset + call.inputs.size(), function, input_offset, output_offset,
-        call.inputs.size());
+        output_offset + call.inputs.size(),
+        route == Route::kAfterEmpty ? function + "(std::end(in), std::end(out), 0); " : "",
+        function, input_offset, output_offset, call.inputs.size());
   }
 
   std::string argument(std::uint64_t code) const {
@@ -142,7 +145,9 @@ class TestWriter {
       const std::string call = result_.code.empty() ? "subject" : unused_name("call");
       if (!result_.code.empty()) lines.push_back(fmt::format("auto {} = {};", call, subject()));
       // The middle of a long call is in its vector code. A crash was traced to a call of one.
-      const int length = result_.was_cut_short() ? 1 : 4096;
+      const PassInfo& pass = result_.passes[result_.diagnosis.front().example.pass];
+      const bool was_alone = pass.name == "singly" || pass.build.ends_with("one call each");
+      const int length = result_.was_cut_short() || was_alone ? 1 : 4096;
       steps = fmt::format(
           "std::vector in({0}, x); std::vector<{1}> out({0}); {2}(in.data(), out.data(), {0}); ",
           length, element_type(result_.to), call);

@@ -70,6 +70,8 @@ struct Example {
 struct Site {
   std::string location;  // FILE:LINE:COLUMN; it may be empty.
   std::string text;
+  // The file's name and the line's text, which edits elsewhere do not change.
+  std::string source;
 };
 
 // The mismatches that have one cause. Undefined behaviour may have none, and then has no example.

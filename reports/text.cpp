@@ -404,7 +404,7 @@ Rows example_rows(const Result& result, const Example& example) {
 
 Rows evidence_rows(const Result& result, const Diagnosis& diagnosis) {
   Rows rows = diagnosis.inputs == 0 ? Rows{} : example_rows(result, diagnosis.example);
-  for (const auto& [location, text] : diagnosis.sites)
+  for (const auto& [location, text, source] : diagnosis.sites)
     rows.push_back({"at", fmt::format("{}{}{}", location,
                                       location.empty() || text.empty() ? "" : ": ", text)});
   return rows;

@@ -66,7 +66,9 @@ class Check {
   // The main build must work; the portable one runs where the subject builds that way.
   std::vector<Subject> load(std::span<const Adapter> adapters) {
     for (const Adapter& adapter : adapters) result_.builds.push_back(adapter.info);
-    require_built(cast_, adapters.front());
+    if (const Built& main = adapters.front().built; !adapters.front().exists()) {
+      throw Error("the subject does not build: {}\n  {}", main.error, calling_convention(cast_));
+    }
     std::vector<Subject> subjects;
     for (std::size_t i = 0; i < adapters.size(); ++i) {
       if (!adapters[i].exists()) continue;
@@ -334,12 +336,6 @@ std::string matrix_option(const Cast& cast) {
   if (!cast.matrix) return {};
   return cast.matrix->empty() ? "--matrix"
                               : fmt::format("--compilers={}", fmt::join(*cast.matrix, ","));
-}
-
-void require_built(const Cast& cast, const Adapter& adapter) {
-  if (!adapter.exists())
-    throw Error("the subject does not build: {}\n  {}", adapter.built.error,
-                calling_convention(cast));
 }
 
 Coverage coverage_for(const Cast& cast, bool directed_only) {

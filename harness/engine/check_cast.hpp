@@ -26,9 +26,6 @@ std::string command_text(const Cast& cast, const char* verb, const NamedRule& ru
                          std::vector<std::string> options, const std::string& domain);
 std::string matrix_option(const Cast& cast);  // Empty without a matrix.
 
-// Throws Error with the compiler's message if the adapter did not build.
-void require_built(const Cast& cast, const Adapter& adapter);
-
 // One more pass over the directed inputs, which fills in a cell of the matrix.
 struct Trial {
   Adapter adapter;

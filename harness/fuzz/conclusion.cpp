@@ -18,7 +18,7 @@ bool is_wrong_in(const Referee& referee, const Call& call) {
 
 // If a wrong output depends on how the subject is called, that is its cause.
 std::optional<std::pair<Cause, std::string>> dependence(const Referee& referee, const Flaw& flaw) {
-  if (flaw.call.manner.singly)
+  if (flaw.call.manner.route == Route::kSingly)
     return {{Cause::kEnvironment, "is wrong only when it is not inlined"}};
   if (flaw.cause == Cause::kPosition) return std::nullopt;
   const std::string when = occasion_text(referee.build.subject.cast.from, flaw.call);
@@ -35,6 +35,7 @@ std::string occasion_text(const Format& from, const Call& call) {
   std::string text = inputs.size() == 1
                          ? fmt::format("on input {}", show_code(from, inputs.front()))
                          : fmt::format("in a call of {} inputs", inputs.size());
+  if (manner.route == Route::kAfterEmpty) text = "in a call of no inputs, or just after one";
   if (manner.input_offset + manner.output_offset == 0) return text;
   return fmt::format("{}, with `in` {} and `out` {} elements past an aligned address", text,
                      manner.input_offset, manner.output_offset);
@@ -119,8 +120,10 @@ std::string Conclusion::text_of(const Referee& referee, Flaw& flaw) const {
 }
 
 void Conclusion::add(const Referee& referee, Flaw flaw, bool repeatable, const Replay& replay) {
-  std::string text = text_of(referee, flaw);
-  if (!repeatable) text += "; only after earlier calls, so a replay will not show it";
+  const bool has_state = !repeatable && flaw.kind == Flaw::Kind::kWrong;
+  if (has_state) flaw.cause = Cause::kPosition;
+  std::string text = has_state ? "is wrong" : text_of(referee, flaw);
+  if (!repeatable) text += ", but only after earlier calls, so a replay will not show it";
   const std::uint64_t input = flaw.input();
   const bool counts = inputs_.insert(input).second &&
                       (counted_ == nullptr || !counted_->is_wrong_when_directed(input));
@@ -138,9 +141,10 @@ void Conclusion::add(const Referee& referee, Flaw flaw, bool repeatable, const R
   }
   if (!flaw.site.location.empty() &&
       std::ranges::count(same->sites, flaw.site.location, &Site::location) == 0) {
-    same->sites.push_back({flaw.site.location, is_first ? "" : text});
+    same->sites.push_back({flaw.site.location, is_first ? "" : text, flaw.site.source});
   }
-  result_.tally.variation += mix(mix(input) + hash_of(flaw.got) + static_cast<int>(flaw.kind));
+  result_.tally.variation += mix(mix(input) + hash_of(flaw.got) + static_cast<int>(flaw.kind)) +
+                             std::hash<std::string>{}(flaw.site.source);
   if (!counts) return;
 
   const Example shown = example(referee, flaw, "fuzzed");
@@ -163,6 +167,19 @@ void Conclusion::add(const Referee& referee, Flaw flaw, bool repeatable, const R
       InputView::of(*directed_).count_below(input) == directed_->count_through(input)) {
     ++counts_of_class.inputs;
   }
+}
+
+void add_undefined(const Site& site, Result& result) {
+  auto same = std::ranges::find(result.diagnosis, Cause::kUndefinedBehaviour, &Diagnosis::cause);
+  if (same == result.diagnosis.end()) {
+    same = result.diagnosis.insert(
+        same, {.cause = Cause::kUndefinedBehaviour,
+               .text = "the language leaves the result open, whatever these builds give"});
+  }
+  if (std::ranges::count(same->sites, site.source, &Site::source) != 0) return;
+  same->sites.push_back(site);
+  result.tally.variation += std::hash<std::string>{}(site.source);
+  result.verdict = Verdict::kFail;
 }
 
 void Conclusion::add_right(std::span<const Call> calls, const std::string& build) {

@@ -8,6 +8,9 @@ namespace castcheck {
 // "on input 0x3f80", or "in a call of 9 inputs, ...".
 std::string occasion_text(const Format& from, const Call& call);
 
+// Fails the result for undefined behaviour that no input counts for. Each line is listed once.
+void add_undefined(const Site& site, Result& result);
+
 class Conclusion {
  public:
   // The result must have its rule, which is the cast's at that index.

@@ -1,6 +1,5 @@
 #include "harness/fuzz/fuzz.hpp"
 
-#include "harness/build/adapter_source.hpp"
 #include "harness/build/compilers.hpp"
 #include "harness/engine/check_cast.hpp"
 #include "harness/fuzz/conclusion.hpp"
@@ -63,6 +62,9 @@ class Fuzzing {
       for (const Flaw& flaw : referees_[build]->flaws()) {
         if (!referees_[build]->is_accepted(flaw)) flaws.emplace_back(flaw).build = build;
       }
+      for (const Site& site : referees_[build]->build.at_start) {
+        if (!referees_[build]->is_accepted(site)) add_undefined(site, result_);
+      }
     }
     result_.fuzz->conversions = result_.tally.inputs() * referees_.size();
     if (result_.diagnosis.empty() && flaws.empty()) {
@@ -72,11 +74,9 @@ class Fuzzing {
     for (const Flaw& flaw : distinct(flaws)) {
       // Another build is named only if the first does not show it too.
       const Referee* referee = referees_.front().get();
-      std::optional<Flaw> simplest = shrink(referee->build, flaw, referee->inspector());
-      if (!simplest && flaw.build != 0) {
-        referee = referees_[flaw.build].get();
-        simplest = shrink(referee->build, flaw, referee->inspector());
-      }
+      std::optional<Flaw> simplest = shrunk(*referee, flaw);
+      if (!simplest && flaw.build != 0)
+        simplest = shrunk(*(referee = referees_[flaw.build].get()), flaw);
       conclusion.add(*referee, simplest.value_or(flaw), simplest.has_value(), show);
     }
   }
@@ -114,7 +114,10 @@ class Fuzzing {
  private:
   std::vector<Instrumented> load(std::span<const Adapter> adapters) {
     for (const Adapter& adapter : adapters) result_.builds.push_back(adapter.info);
-    require_built(cast_, adapters.front());
+    if (const Adapter& main = adapters.front(); !main.exists()) {
+      throw Error("the subject does not build with {} and its sanitizers: {}", main.info.compiler,
+                  main.built.error);
+    }
     std::vector<Instrumented> builds;
     for (std::size_t i = 0; i < adapters.size() && (i == 0 || !builds.empty()); ++i) {
       if (!adapters[i].exists()) continue;
@@ -138,6 +141,14 @@ class Fuzzing {
       misfits.emplace_back(accepted == nullptr || accepted->rule != rule.name, mismatches);
     }
     return std::ranges::min_element(misfits) - misfits.begin();
+  }
+
+  // It must not turn into a fault that the baseline accepts.
+  static std::optional<Flaw> shrunk(const Referee& referee, const Flaw& flaw) {
+    return shrink(referee.build, flaw, referee.inspector(), [&](const Flaw& other) {
+      return other.kind != Flaw::Kind::kWrong || !referee.may_vary(other.input()) ||
+             (other.input() == flaw.input() && other.got == flaw.got);
+    });
   }
 
   // The builds of one source mostly share their flaws.
@@ -222,11 +233,10 @@ std::vector<Result> fuzz_casts(std::vector<Cast> casts, const Baseline& baseline
   // Read first, so that a typing error costs no build.
   std::optional<Call> only;
   if (options.finding) only = read_finding(*options.finding, casts.front());
-  if (options.input) {
+  if (options.input)
     only = Call{{parse_input(trimmed(*options.input), casts.front().from).code}, {}};
-    if (!contains(casts.front().domain, only->inputs.front()))
-      throw Error("the input {} is outside the domain", *options.input);
-  }
+  if (only && !is_in_domain(*only, casts.front()))
+    throw Error("what is to be replayed lies outside the domain");
   return each_cast(casts, baseline, options,
                    [&](const Cast& cast, Fuzzing& fuzzing, Result& result) {
                      if (!only) return fuzzing.fuzz(entry_of(baseline, findings_id(cast)));

@@ -6,10 +6,12 @@ namespace castcheck {
 
 std::optional<Instrumented> Instrumented::load(const Cast& cast, const Adapter& adapter,
                                                double timeout) {
-  const RunnerProcess runner(cast, adapter, {.timeout_seconds = timeout});
+  const RunnerProcess runner(cast, adapter, {.timeout_seconds = timeout, .names_lines = true});
   const std::optional<Subject> subject = subject_of(cast, adapter, runner.journal().result_type);
   if (!subject) return std::nullopt;
-  return Instrumented{*subject, timeout};
+  std::vector<Site> sites = runner.complaints();
+  for (Site& site : sites) site.text += ", before the first call";
+  return Instrumented{*subject, timeout, sites};
 }
 
 std::vector<Flaw> Instrumented::record(const Recording& recording) const {

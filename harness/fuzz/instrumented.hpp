@@ -12,6 +12,7 @@ namespace castcheck {
 struct Instrumented {
   Subject subject;
   double timeout_seconds = 10;
+  std::vector<Site> at_start;  // Undefined behaviour in static initialisers.
 
   // Empty where the cast's condition is false. Throws Error as inspect() does.
   static std::optional<Instrumented> load(const Cast& cast, const Adapter& adapter, double timeout);

@@ -5,34 +5,27 @@
 namespace castcheck {
 namespace {
 
-// A call that no array function treats as a tail.
-bool is_plain(const Journal::Entry& entry) {
-  return entry.length % 256 == 0 && entry.manner == Manner{};
-}
-
-bool has_cause(const Accepted& accepted, Cause cause) {
-  return std::ranges::count(accepted.causes, kCauseNames[cause], &AcceptedCause::cause) != 0;
-}
-
-// What one build does wrong, a baseline may hold as `environment`.
-bool covers(const Accepted& accepted, const Finding& finding, const Format& from,
-            const InputView& directed) {
+// Inputs that a baseline has as wrong.
+struct Allowance {
   std::vector<CodeRange> extents;
   std::uint64_t inputs = 0;
-  for (const AcceptedCause& one : accepted.causes) {
-    if (one.cause != kCauseNames[finding.cause] && one.cause != kCauseNames[Cause::kEnvironment] &&
-        one.cause != kCauseNames[Cause::kPosition]) {
-      continue;
-    }
-    inputs += one.inputs;
-    for (const std::string& text : one.extent) extents.push_back(parse_extent(text, from));
+
+  void add(const Accepted& accepted, Cause cause, const Format& from) {
+    const auto one = std::ranges::find(accepted.causes, kCauseNames[cause], &AcceptedCause::cause);
+    // The fuzzer has none of the matrix's flags and modes.
+    const std::uint64_t elsewhere = cause == Cause::kEnvironment ? accepted.matrix_mismatches : 0;
+    if (one == accepted.causes.end() || one->inputs <= elsewhere) return;
+    inputs += one->inputs - elsewhere;
+    for (const std::string& text : one->extent) extents.push_back(parse_extent(text, from));
   }
-  const auto is_covered = [&](std::uint64_t code) { return contains(extents, code); };
-  return finding.tally.extent.count() <= inputs &&
-         std::ranges::all_of(finding.tally.extent.ranges(from, directed), [&](const auto& range) {
-           return is_covered(range.first) && is_covered(range.last);
-         });
-}
+
+  bool covers(const Extent& extent, const Format& from, const InputView& directed) const {
+    return extent.count() <= inputs &&
+           std::ranges::all_of(extent.ranges(from, directed), [&](const CountedRange& range) {
+             return contains(extents, range.first) && contains(extents, range.last);
+           });
+  }
+};
 
 }  // namespace
 
@@ -53,11 +46,15 @@ Referee::Referee(const Instrumented& instrumented, const DirectedInputs& directe
 void Referee::adopt(std::size_t rule, const Accepted* accepted) {
   const Cast& cast = build.subject.cast;
   claim_ = {cast.from, cast.to, cast.rules[rule].rule};
+  // What one build or one kind of call does wrong, a baseline may hold under these two causes.
+  Allowance varying;
   if (accepted != nullptr) {
-    accepts_variation_ =
-        has_cause(*accepted, Cause::kPosition) || has_cause(*accepted, Cause::kEnvironment);
-    for (const Flaw& flaw : flaws_) {
-      if (has_cause(*accepted, Cause::kUndefinedBehaviour)) accept(flaw);
+    varying.add(*accepted, Cause::kPosition, cast.from);
+    varying.add(*accepted, Cause::kEnvironment, cast.from);
+    varying_ = varying.extents;
+    for (const AcceptedCause& one : accepted->causes) {
+      if (one.cause == kCauseNames[Cause::kUndefinedBehaviour])
+        accepted_sites_.insert(one.extent.begin(), one.extent.end());
     }
   }
   if (tallies_[rule].inputs() == 0) return;
@@ -66,7 +63,9 @@ void Referee::adopt(std::size_t rule, const Accepted* accepted) {
   const Attribution attribution = diagnoser_->attribute(directed_, 0, directed_.inputs.size);
   findings_ = diagnoser_->findings(attribution);
   if (accepted != nullptr && std::ranges::all_of(findings_, [&](const Finding& finding) {
-        return covers(*accepted, finding, cast.from, directed_.inputs);
+        Allowance allowance = varying;
+        allowance.add(*accepted, finding.cause, cast.from);
+        return allowance.covers(finding.tally.extent, cast.from, directed_.inputs);
       })) {
     accepted_ = attribution;
     findings_.clear();
@@ -80,13 +79,13 @@ bool Referee::is_wrong_when_directed(std::uint64_t input) const {
 }
 
 void Referee::accept(const Flaw& flaw) {
-  if (flaw.kind == Flaw::Kind::kUndefined) accepted_sites_.insert(flaw.site.location);
+  if (flaw.kind == Flaw::Kind::kUndefined) accepted_sites_.insert(flaw.site.source);
   if (flaw.kind == Flaw::Kind::kWrong) accepted_outputs_.push_back({flaw.input(), flaw.got, {}});
 }
 
 bool Referee::is_accepted(const Flaw& flaw) const {
   if (flaw.kind == Flaw::Kind::kWrong) return is_accepted(flaw.input(), flaw.got);
-  return flaw.kind == Flaw::Kind::kUndefined && accepted_sites_.contains(flaw.site.location);
+  return flaw.kind == Flaw::Kind::kUndefined && is_accepted(flaw.site);
 }
 
 // A named symptom is accepted wherever it shows. One that nothing explains is accepted only beside
@@ -117,7 +116,8 @@ bool Referee::is_accepted(std::uint64_t input, const Output& got) const {
       accepted_outputs_, [&](const Mismatch& one) { return one.input == input && one.got == got; });
 }
 
-std::optional<Flaw> Referee::first_wrong(const RunnerProcess& runner, std::size_t call) const {
+std::optional<Flaw> Referee::first_wrong(const RunnerProcess& runner, std::size_t call,
+                                         bool excuses) const {
   const Journal& journal = runner.journal();
   const Journal::Entry entry = journal.entries[call];
   const auto& [from, to, rule] = claim_;
@@ -135,7 +135,7 @@ std::optional<Flaw> Referee::first_wrong(const RunnerProcess& runner, std::size_
     if (claim_.accepts(value, got)) {
       right = {input, stretch_last(from, input, value, to, rule)};
       right_raw = journal.raws[i];
-    } else if (!is_accepted(input, got)) {
+    } else if (!(excuses && contains(varying_, input)) && !is_accepted(input, got)) {
       return Flaw{.call = runner.call(call),
                   .index = i - entry.first,
                   .got = got,
@@ -147,7 +147,7 @@ std::optional<Flaw> Referee::first_wrong(const RunnerProcess& runner, std::size_
   return std::nullopt;
 }
 
-std::vector<Flaw> Referee::inspect(const RunnerProcess& runner) const {
+std::vector<Flaw> Referee::inspect(const RunnerProcess& runner, bool is_searching) const {
   std::vector<Flaw> flaws = runner.flaws();
   std::erase_if(flaws, [&](const Flaw& flaw) { return is_accepted(flaw); });
   const Journal& journal = runner.journal();
@@ -156,8 +156,9 @@ std::vector<Flaw> Referee::inspect(const RunnerProcess& runner) const {
       flaw.got = build.output(journal, journal.entries[flaw.serial].first);
   }
   for (std::size_t call = 0; call < journal.finished; ++call) {
-    if (accepts_variation_ && !is_plain(journal.entries[call])) continue;
-    if (std::optional<Flaw> flaw = first_wrong(runner, call)) flaws.push_back(*std::move(flaw));
+    const bool excuses = is_searching && !journal.entries[call].is_plain();
+    if (std::optional<Flaw> flaw = first_wrong(runner, call, excuses))
+      flaws.push_back(*std::move(flaw));
   }
   std::ranges::sort(flaws, {}, [](const Flaw& flaw) { return std::pair(flaw.serial, flaw.kind); });
   return flaws;

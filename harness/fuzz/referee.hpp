@@ -26,9 +26,13 @@ class Referee {
 
   void accept(const Flaw& flaw);
   bool is_accepted(const Flaw& flaw) const;
+  bool is_accepted(const Site& site) const { return accepted_sites_.contains(site.source); }
+  // Where the baseline has it that results depend on the call, a search judges only plain calls.
+  bool may_vary(std::uint64_t input) const { return contains(varying_, input); }
+  bool varies() const { return !varying_.empty(); }
 
   // The new flaws of a runner's last turn; of the wrong outputs, the first in each call.
-  std::vector<Flaw> inspect(const RunnerProcess& runner) const;
+  std::vector<Flaw> inspect(const RunnerProcess& runner, bool is_searching = false) const;
   Instrumented::Inspect inspector() const {
     return [this](const RunnerProcess& runner) { return inspect(runner); };
   }
@@ -37,7 +41,8 @@ class Referee {
   const Instrumented build;
 
  private:
-  std::optional<Flaw> first_wrong(const RunnerProcess& runner, std::size_t call) const;
+  std::optional<Flaw> first_wrong(const RunnerProcess& runner, std::size_t call,
+                                  bool excuses) const;
   bool is_accepted(std::uint64_t input, const Output& got) const;
 
   Recording recording_;
@@ -50,7 +55,7 @@ class Referee {
   std::vector<Finding> findings_;
 
   std::optional<Attribution> accepted_;  // The directed inputs' mismatches, if those are accepted.
-  bool accepts_variation_ = false;
+  std::vector<CodeRange> varying_;
   std::set<std::string> accepted_sites_;
   std::vector<Mismatch> accepted_outputs_;
 };

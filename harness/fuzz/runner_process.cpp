@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <fstream>
 #include <regex>
 
 #include "harness/system/workers.hpp"
@@ -27,7 +28,7 @@ std::string text_of(const Journal::Text& text) {
 }
 
 std::shared_ptr<Journal> open_journal(const FileDescriptor& memory, const Cast& cast,
-                                      const Adapter& adapter, std::uint64_t seed) {
+                                      const Adapter& adapter, const RunnerOptions& options) {
   void* mapped =
       ftruncate(memory.number(), sizeof(Journal)) != 0
           ? MAP_FAILED
@@ -42,7 +43,8 @@ std::shared_ptr<Journal> open_journal(const FileDescriptor& memory, const Cast& 
   journal->to = cast.to;
   journal->is_array = cast.is_array;
   for (const CodeRange& range : cast.domain) journal->domain.at(journal->ranges++) = range;
-  journal->seed = seed;
+  journal->seed = options.seed;
+  journal->repeats_plainly = options.repeats_plainly;
   adapter.symbol.copy(journal->entry_symbol.data(), sizeof(Journal::Text) - 1);
   cast.source.exported.symbol.copy(journal->exported_symbol.data(), sizeof(Journal::Text) - 1);
   return journal;
@@ -96,13 +98,28 @@ std::string word_after(const std::string& text, std::string_view mark) {
 
 }  // namespace
 
+Site site_at(const std::string& location, const std::string& text) {
+  static const std::regex kParts(R"((.*?):(\d{1,9})(:\d+)?)");
+  std::smatch parts;
+  if (!std::regex_match(location, parts, kParts)) return {location, text, text};
+  const fs::path file = parts.str(1);
+  std::ifstream lines(file);
+  std::string line;
+  for (int number = std::stoi(parts[2]); number > 0; --number) std::getline(lines, line);
+  std::erase_if(line, [](char c) { return c == '\r' || c == '\t'; });
+  return {location, text, fmt::format("{}: {:.200}", file.filename().string(), trimmed(line))};
+}
+
 RunnerProcess::RunnerProcess(const Cast& cast, const Adapter& adapter, const RunnerOptions& options)
     : options_(options),
       memory_(memfd_create("castcheck", MFD_CLOEXEC)),
-      journal_(open_journal(memory_, cast, adapter, options.seed)),
+      journal_(open_journal(memory_, cast, adapter, options)),
       child_(start(adapter, memory_, options)) {
-  if (!wait(kStartupSeconds + options.timeout_seconds))
-    throw Error("while it was loading, before any input, the subject {}", death().site.text);
+  if (!wait(kStartupSeconds + options.timeout_seconds)) {
+    const Flaw end = death();
+    if (end.kind == Flaw::Kind::kBadAccess) throw BadStart(end.site);
+    throw Error("while it was loading, before any input, the subject {}", end.site.text);
+  }
   const auto& [library, symbol] = cast.source.exported;
   std::error_code ignored;
   if (!library.empty() && !fs::equivalent(text_of(journal_->exporter), library, ignored))
@@ -143,14 +160,23 @@ Call RunnerProcess::call(std::size_t index) const {
   return {{inputs.begin(), inputs.end()}, manner};
 }
 
+std::vector<Site> RunnerProcess::complaints() const {
+  std::vector<Site> sites;
+  for (const auto& one : std::span(journal_->complaints.items).first(journal_->complaints.count)) {
+    std::string text = text_of(one.text);
+    text.replace(0, 1, lower_case(text.substr(0, 1)));
+    sites.push_back(site_at(text_of(one.location), text));
+  }
+  return sites;
+}
+
 std::vector<Flaw> RunnerProcess::flaws() const {
   std::vector<Flaw> flaws;
-  for (const auto& [index, location, text] :
-       std::span(journal_->complained).first(journal_->complaints)) {
+  for (const Site& site : complaints()) {
+    const std::size_t index = journal_->complaints.items[flaws.size()].call;
     flaws.push_back({.kind = Flaw::Kind::kUndefined,
                      .call = call(index),
-                     .site = {text_of(location),
-                              lower_case(text_of(text).substr(0, 1)) + text_of(text).substr(1)},
+                     .site = site,
                      .cause = Cause::kUndefinedBehaviour,
                      .serial = index});
   }
@@ -162,8 +188,9 @@ std::vector<Flaw> RunnerProcess::flaws() const {
 }
 
 Flaw RunnerProcess::death() const {
-  const auto ending = [](Flaw::Kind kind, Cause cause, Output::Kind got, Site site) {
-    return Flaw{.kind = kind, .got = {0, got}, .site = std::move(site), .cause = cause};
+  const auto ending = [](Flaw::Kind kind, Cause cause, Output::Kind got, const Site& site) {
+    return Flaw{
+        .kind = kind, .got = {0, got}, .site = site_at(site.location, site.text), .cause = cause};
   };
   if (hung_) {
     return ending(Flaw::Kind::kHang, Cause::kHang, Output::Kind::kHang,

@@ -41,11 +41,23 @@ struct Flaw {
   std::uint64_t input() const { return call.inputs[index]; }
 };
 
+Site site_at(const std::string& location, const std::string& text);
+
+// AddressSanitizer stopped the subject before its first call.
+struct BadStart : Error {
+  explicit BadStart(Site where)
+      : Error("while the subject was loading, before any input, {} at {}", where.text,
+              where.location),
+        site(std::move(where)) {}
+  Site site;
+};
+
 struct RunnerOptions {
   double timeout_seconds = 10;
   bool names_lines = false;  // Of a bad access or a crash. It takes a tenth of a second.
   fs::path corpus;           // With one, the runner chooses the calls.
   std::uint64_t seed = 0;
+  bool repeats_plainly = false;
 };
 
 class RunnerProcess {
@@ -57,6 +69,8 @@ class RunnerProcess {
   // Gives the runner its turn. False if it died, in the first call that is not finished.
   bool resume();
 
+  // The complaints of the last turn; before the first, those of static initialisers.
+  std::vector<Site> complaints() const;
   Call call(std::size_t index) const;
   // The sanitizers' complaints in the last turn, and then the runner's death if it died.
   std::vector<Flaw> flaws() const;

@@ -22,7 +22,7 @@ std::string folder_name(const std::string& id) {
 Call parse_finding(const Stored& json, const Cast& cast) {
   require_schema(json, kFindingSchema);
   const std::vector<std::string> keys{"schema",       "from",          "cause", "inputs",
-                                      "input_offset", "output_offset", "singly"};
+                                      "input_offset", "output_offset", "route"};
   for (const auto& item : json.items()) {
     if (std::ranges::count(keys, item.key()) == 0)
       throw Error("{}", unknown_key_text(item.key(), keys));
@@ -30,11 +30,6 @@ Call parse_finding(const Stored& json, const Cast& cast) {
   if (parse_format(text_in(json.at("from"))) != cast.from)
     throw Error("its inputs are not {}, as those of {} are", name_of(cast.from), cast.id());
   Call call = read_call(json, cast.from);
-  for (const std::uint64_t input : call.inputs) {
-    if (!contains(cast.domain, input))
-      throw Error("the input {} is outside the domain of {}", code_text(cast.from, input),
-                  cast.id());
-  }
   if (call.inputs.empty() || call.inputs.size() > Journal::kLongestCall)
     throw Error("it must have from 1 to {} inputs", Journal::kLongestCall);
   return call;
@@ -61,6 +56,8 @@ std::vector<fs::path> Saved::findings() const {
         !file.filename().string().starts_with('.'))
       files.push_back(file);
   }
+  std::erase_if(
+      files, [&](const fs::path& file) { return !is_in_domain(read_finding(file, cast_), cast_); });
   std::ranges::sort(files);
   return files;
 }

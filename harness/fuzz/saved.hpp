@@ -14,6 +14,7 @@ class Saved {
   // Creates the folders, and throws now if they cannot be written.
   void prepare() const;
 
+  // Those within the cast's domain. Throws Error if one cannot be read.
   std::vector<fs::path> findings() const;
   fs::path save(const Flaw& flaw) const;
 
@@ -21,6 +22,11 @@ class Saved {
   const Cast& cast_;
   fs::path folder_;
 };
+
+inline bool is_in_domain(const Call& call, const Cast& cast) {
+  return std::ranges::all_of(call.inputs,
+                             [&](std::uint64_t input) { return contains(cast.domain, input); });
+}
 
 // Throws Error with the file and the cause.
 Call read_finding(const fs::path& file, const Cast& cast);

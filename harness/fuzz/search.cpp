@@ -25,13 +25,15 @@ std::optional<Flaw> search(const Referees& referees, const fs::path& corpus,
   const auto search_in = [&](std::size_t build, std::uint64_t seed) {
     const Referee& referee = *referees[build];
     const auto turn = Clock::now();
-    RunnerProcess runner = referee.build.start(
-        {.timeout_seconds = referee.build.timeout_seconds, .corpus = corpus, .seed = seed});
+    RunnerProcess runner = referee.build.start({.timeout_seconds = referee.build.timeout_seconds,
+                                                .corpus = corpus,
+                                                .seed = seed,
+                                                .repeats_plainly = referee.varies()});
     Journal& journal = runner.journal();
     while (!stops && since(turn) < options.seconds / static_cast<double>(rounds)) {
       journal.clear();
       runner.resume();
-      const std::vector<Flaw> flaws = referee.inspect(runner);
+      const std::vector<Flaw> flaws = referee.inspect(runner, /*is_searching=*/true);
       const std::scoped_lock lock(mutex);
       info.conversions += journal.values;
       info.guided_runs += std::exchange(journal.guided_runs, 0);

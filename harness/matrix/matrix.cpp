@@ -28,12 +28,19 @@ const std::vector<Variant>& variants() {
 // The cast in another compiler and at another level, but in the language that it was built as.
 Cast varied(Cast cast, const BuildInfo& own, const Compiler& compiler, const Variant& variant) {
   const auto vary = [&](Flags& flags) {
-    std::erase_if(flags, [](const std::string& flag) { return flag.starts_with("-O"); });
+    std::erase_if(flags, [](const std::string& flag) {
+      // The last three would lose the lines of the source.
+      return flag.starts_with("-O") || flag == "-s" || flag == "-Wl,-s" ||
+             flag == "-Wl,--strip-all";
+    });
     flags.insert(flags.end(), variant.flags.begin(), variant.flags.end());
     if (variant.instruments != Instruments::kPunWarnings) return;
     std::erase(flags, "-w");
-    flags.emplace_back(compiler.is_clang() ? "-Wundefined-reinterpret-cast"
-                                           : "-Wstrict-aliasing=2");
+    // GCC would name the line that defines a macro, which has no code.
+    const Flags warnings = compiler.is_clang()
+                               ? Flags{"-Wundefined-reinterpret-cast"}
+                               : Flags{"-Wstrict-aliasing=2", "-ftrack-macro-expansion=0"};
+    flags.insert(flags.end(), warnings.begin(), warnings.end());
   };
   Source& source = cast.source;
   source.compiler = compiler.name;
@@ -58,6 +65,9 @@ std::vector<Compiler> compilers_of(const Cast& cast, const std::vector<std::stri
   return compilers;
 }
 
+// No flag changes a function that is called by its symbol. Only the modes can.
+bool is_prebuilt(const Cast& cast) { return !cast.source.declarations.empty(); }
+
 std::vector<Trial> trials_of(std::span<const Matrix::Build> builds) {
   std::vector<Trial> trials;
   for (const Matrix::Build& build : builds) {
@@ -68,9 +78,16 @@ std::vector<Trial> trials_of(std::span<const Matrix::Build> builds) {
       trial.adapter.mode = mode;
       trial.adapter.info.name = fmt::format("{} {}", trial.cell.compiler, trial.cell.variant);
     };
-    // First, since what it finds can be replayed with one input.
-    add("one call each", Style::kSingly, FloatMode::kDefault);
-    add("inlined", Style::kWhole, FloatMode::kDefault);
+    if (is_prebuilt(build.cast)) {
+      trials.push_back(
+          {{.info = {.unavailable = "the function is in a library that is already built"}},
+           {},
+           {build.compiler.label, "other builds"}});
+    } else {
+      // First, since what it finds can be replayed with one input.
+      add("one call each", Style::kSingly, FloatMode::kDefault);
+      add("inlined", Style::kWhole, FloatMode::kDefault);
+    }
     const auto style = std::ranges::find(variants(), build.name, &Variant::name)->takes_modes;
     if (!style) continue;
     add("FTZ/DAZ", *style, FloatMode::kFlush);
@@ -109,6 +126,7 @@ Matrix::Matrix(std::span<const Cast* const> casts, std::span<const std::vector<A
     if (compilers.empty()) compilers = compilers_of(cast, *cast.matrix);
     for (const Compiler& compiler : compilers) {
       for (const Variant& variant : variants()) {
+        if (is_prebuilt(cast) && variant.takes_modes != Style::kWhole) continue;
         // Undefined behaviour is not shared out.
         if (variant.instruments != Instruments::kNone && cast.shard.index != 1) continue;
         builds_[i].push_back(
@@ -118,7 +136,7 @@ Matrix::Matrix(std::span<const Cast* const> casts, std::span<const std::vector<A
     for (const Build& build : builds_[i]) all.push_back(&build.cast);
   }
   if (all.empty()) return;
-  fmt::print(stderr, "Making the {} builds of the matrix\n", all.size());
+  if (all.size() > 1) fmt::print(stderr, "Making the {} builds of the matrix\n", all.size());
   const auto built = build_adapters(all, std::nullopt, jobs);
   auto next = built.begin();
   for (std::vector<Build>& builds : builds_) {
@@ -132,9 +150,10 @@ Result Matrix::check(std::size_t cast, Coverage coverage, const WorkerPool& pool
   if (!own.matrix || !result.was_checked() || result.was_cut_short()) return result;
   try {
     require_ran(result, !own.matrix->empty());
-    find_undefined(own, builds_[cast], pool, result);
+    const Undefined undefined(own, builds_[cast], pool);
+    undefined.add_to(result);
     if (!result.shard) return result;
-    for (Result& by_rule : result.shard->by_rule) find_undefined(own, builds_[cast], pool, by_rule);
+    for (Result& by_rule : result.shard->by_rule) undefined.add_to(by_rule);
     return result;
   } catch (const Error& error) {
     Result blank = blank_result(own, coverage);

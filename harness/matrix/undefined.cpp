@@ -22,7 +22,7 @@ std::vector<Flaw> flaws_of(const Instrumented& build, const DirectedInputs& dire
   std::vector<Flaw> flaws = build.record(Recording(directed, build.subject.layout));
   if (!build.subject.cast.is_array || (!flaws.empty() && flaws.back().is_fatal())) return flaws;
   constexpr std::size_t kLongest = 260;
-  std::vector<Call> calls;
+  std::vector<Call> calls{{{directed.at(0)}, {.route = Route::kAfterEmpty}}};
   for (std::size_t length = 1; length <= kLongest; ++length) {
     Call call;
     while (call.inputs.size() < length)
@@ -42,11 +42,13 @@ std::vector<Site> sanitize(const Matrix::Build& build, const DirectedInputs& dir
                            double timeout) {
   const std::optional<Instrumented> loaded = Instrumented::load(build.cast, build.adapter, timeout);
   if (!loaded) throw Error("needs {}", build.cast.condition);
-  std::vector<Site> sites;
+  std::vector<Site> sites = loaded->at_start;
   for (const Flaw& found : flaws_of(*loaded, directed)) {
     const Flaw flaw = shrink(*loaded, found, &RunnerProcess::flaws).value_or(found);
-    sites.push_back({flaw.site.location, fmt::format("{}, {}", flaw.site.text,
-                                                     occasion_text(build.cast.from, flaw.call))});
+    sites.push_back(
+        {flaw.site.location,
+         fmt::format("{}, {}", flaw.site.text, occasion_text(build.cast.from, flaw.call)),
+         flaw.site.source});
   }
   return sites;
 }
@@ -74,59 +76,63 @@ std::set<std::string> linked_lines(const Built& built) {
 // A compiler also warns of code that the cast never calls.
 std::vector<Site> puns(const Matrix::Build& build) {
   const Built& built = build.adapter.built;
-  if (built.puns.empty() || has_flag(build.cast.source.flags, "-fno-strict-aliasing")) return {};
+  const Flags& flags = build.cast.source.flags;
+  const auto last = std::find_if(flags.rbegin(), flags.rend(), [](const std::string& flag) {
+    return flag.starts_with("-f") && flag.ends_with("strict-aliasing");
+  });
+  if (built.puns.empty() || (last != flags.rend() && *last == "-fno-strict-aliasing")) return {};
   const std::set<std::string> linked = linked_lines(built);
   std::vector<Site> sites;
   for (const std::string& location : built.puns) {
-    if (!linked.contains(fs::path(line_of(location)).filename())) continue;
-    sites.push_back(
-        {location,
-         "reads an object through a pointer to another type; use std::bit_cast, or memcpy in C"});
+    const Site site = site_at(
+        location, "casts a pointer to one of another type; use std::bit_cast, or memcpy in C");
+    // GCC warns of the cast itself, even where only its bytes are copied.
+    const bool copies = site.source.find("memcpy") != std::string::npos;
+    if (!copies && linked.contains(fs::path(line_of(location)).filename())) sites.push_back(site);
   }
   return sites;
 }
 
 }  // namespace
 
-void find_undefined(const Cast& cast, std::span<const Matrix::Build> builds, const WorkerPool& pool,
-                    Result& result) {
+Undefined::Undefined(const Cast& cast, std::span<const Matrix::Build> builds,
+                     const WorkerPool& pool)
+    : cast_(cast) {
   const DirectedInputs directed = directed_inputs(cast);
   std::vector<const Matrix::Build*> chosen;
   for (const Matrix::Build& build : builds) {
     if (build.cast.source.instruments != Instruments::kNone) chosen.push_back(&build);
   }
-  std::vector<std::vector<Site>> sites(chosen.size());
-  std::vector<Cell> cells(chosen.size());
+  sites_.resize(chosen.size());
+  cells_.resize(chosen.size());
   parallel_for(chosen.size(), pool.jobs, [&](std::size_t i) {
     const Matrix::Build& build = *chosen[i];
-    cells[i] = {build.compiler.label, build.name, build.adapter.info.unavailable};
+    cells_[i] = {build.compiler.label, build.name, build.adapter.info.unavailable};
     if (!build.adapter.exists()) return;
-    try {
-      sites[i] = build.name == kPunsVariant ? puns(build)
-                                            : sanitize(build, directed, pool.timeout_seconds);
-      cells[i].undefined = sites[i].size();
-    } catch (const Error& error) {
-      cells[i].unavailable = error.what();
+    if (build.name == kPunsVariant) {
+      sites_[i] = puns(build);
+    } else {
+      try {
+        sites_[i] = sanitize(build, directed, pool.timeout_seconds);
+      } catch (const BadStart& start) {
+        sites_[i] = {start.site};
+      } catch (const Error& error) {
+        cells_[i].unavailable = error.what();  // An old sanitizer may not start on a new kernel.
+      }
     }
+    cells_[i].undefined = sites_[i].size();
   });
-  std::ranges::copy(cells, std::back_inserter(result.matrix));
+}
 
-  Diagnosis diagnosis{.cause = Cause::kUndefinedBehaviour,
-                      .text = "the language leaves the result open, whatever these builds give"};
-  std::set<std::string> seen;
-  for (const std::vector<Site>& some : sites) {
+void Undefined::add_to(Result& result) const {
+  std::ranges::copy(cells_, std::back_inserter(result.matrix));
+  for (const std::vector<Site>& some : sites_) {
     for (const Site& site : some) {
-      if (!seen.insert(line_of(site.location)).second) continue;
-      diagnosis.sites.push_back(site);
-      // Not the line, which any edit above it moves.
-      result.tally.variation += mix(1);
+      add_undefined(site, result);
+      result.diagnosis.back().replay = command_text(
+          cast_, "check", result.rule, {"--quick", matrix_option(cast_)}, cast_.domain_text);
     }
   }
-  if (diagnosis.sites.empty()) return;
-  diagnosis.replay =
-      command_text(cast, "check", result.rule, {"--quick", matrix_option(cast)}, cast.domain_text);
-  result.diagnosis.push_back(std::move(diagnosis));
-  result.verdict = Verdict::kFail;
 }
 
 }  // namespace castcheck

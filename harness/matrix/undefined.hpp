@@ -7,9 +7,18 @@ namespace castcheck {
 
 inline constexpr const char* kPunsVariant = "pointer puns";
 
-// Runs the builds with sanitizers, and reads the warnings of those for puns. Adds a cell for each
-// compiler and kind, and fails the result if there is anything to report.
-void find_undefined(const Cast& cast, std::span<const Matrix::Build> builds, const WorkerPool& pool,
-                    Result& result);
+class Undefined {
+ public:
+  // Runs the builds with sanitizers, and reads the warnings of those for puns.
+  Undefined(const Cast& cast, std::span<const Matrix::Build> builds, const WorkerPool& pool);
+
+  // Adds a cell for each of those builds, and fails the result if there is anything to report.
+  void add_to(Result& result) const;
+
+ private:
+  const Cast& cast_;
+  std::vector<Cell> cells_;
+  std::vector<std::vector<Site>> sites_;  // By cell.
+};
 
 }  // namespace castcheck

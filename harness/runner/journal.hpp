@@ -19,18 +19,26 @@ struct Journal {
   static constexpr std::size_t kCalls = 4096;
   static constexpr std::size_t kValues = 1 << 15;
   static constexpr std::size_t kLongestCall = 1 << 13;
+  static constexpr std::size_t kPlainCall = 256;
   using Text = std::array<char, 1024>;
 
   struct Entry {
     std::uint32_t first;  // An index into the values.
     std::uint32_t length;
     Manner manner;
+
+    // No array function has a tail in it, and no compiler leaves an expression scalar.
+    bool is_plain() const { return length % kPlainCall == 0 && manner == Manner{}; }
   };
   // UndefinedBehaviorSanitizer makes one for each place in the source, the first time only.
   struct Complaint {
     std::uint32_t call;
     Text location;
     Text text;
+  };
+  struct Complaints {
+    std::uint32_t count;
+    std::array<Complaint, 64> items;
   };
 
   sem_t runners_turn;
@@ -40,7 +48,8 @@ struct Journal {
   Format from;
   Format to;
   bool is_array;
-  bool refuses;  // A throw is then an output, and no crash.
+  bool refuses;          // A throw is then an output, and no crash.
+  bool repeats_plainly;  // The search then gives each input to a plain call too.
   std::size_t ranges;
   std::array<CodeRange, 16> domain;
   std::uint64_t seed;
@@ -57,9 +66,9 @@ struct Journal {
   std::uint32_t calls;
   std::uint32_t finished;  // If the runner dies, it is in the call after these.
   std::uint32_t values;
-  std::uint32_t complaints;
+
   std::array<Entry, kCalls> entries;
-  std::array<Complaint, 64> complained;
+  Complaints complaints;
   std::array<std::uint64_t, kValues> inputs;  // Codes.
   std::array<std::uint64_t, kValues> raws;
   std::array<Output::Kind, kValues> faults;  // kCode where the raw word is the output.
@@ -71,7 +80,7 @@ struct Journal {
     values += length;
     return {&inputs[values - length], length};
   }
-  void clear() { calls = finished = values = complaints = 0; }
+  void clear() { calls = finished = values = complaints.count = 0; }
 };
 
 }  // namespace castcheck

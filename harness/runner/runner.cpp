@@ -29,6 +29,7 @@ constexpr std::size_t kMargin = 4096;
 constexpr std::size_t kRoom = (Journal::kLongestCall * 8) + (2 * kMargin);
 
 Journal* shared = nullptr;
+Journal::Complaints early;  // Of static initialisers.
 const castcheck_entry* subject = nullptr;
 // The subject may touch only its part of these. AddressSanitizer sees to that in code that it
 // compiled, and guard words catch the writes of any other.
@@ -75,13 +76,14 @@ class Invocation {
     std::uint64_t* raws = &journal_.raws[entry_.first];
     Output::Kind* faults = &journal_.faults[entry_.first];
     std::fill_n(faults, length, Output::Kind::kCode);
-    const bool kept_inside = call(kPrefill);
+    const bool is_idle = entry_.manner.route != Route::kAfterEmpty || call(0, kPrefill);
+    const bool kept_inside = call(length, kPrefill) && is_idle;
     std::copy_n(out_, length, raws);
     if (!journal_.is_array) return;
     // The prefill is also a valid output, so only a second one tells what was left unwritten.
     if (std::count(raws, raws + length, kPrefill) != 0) {
       constexpr auto kOther = static_cast<Raw>(~kPrefill);
-      call(kOther);
+      call(length, kOther);
       for (std::size_t i = 0; i < length; ++i) {
         if (raws[i] == kPrefill && out_[i] == kOther) faults[i] = Output::Kind::kUnwritten;
       }
@@ -89,11 +91,12 @@ class Invocation {
     if (!kept_inside) faults[length - 1] = Output::Kind::kOverrun;
   }
 
-  bool call(Raw prefill) {
-    const std::size_t length = entry_.length;
+  // False if it wrote outside its outputs.
+  bool call(std::size_t length, Raw prefill) {
     const std::uint64_t* inputs = &journal_.inputs[entry_.first];
     const int padding = journal_.from.padding_bits;
-    castcheck_convert* convert = entry_.manner.singly ? subject->convert_singly : subject->convert;
+    castcheck_convert* convert =
+        entry_.manner.route == Route::kSingly ? subject->convert_singly : subject->convert;
     Word* in = in_;
     Raw* out = out_;
     for (std::size_t i = 0; i < length; ++i) in[i] = static_cast<Word>(inputs[i] << padding);
@@ -157,7 +160,8 @@ void hand_over(Journal& journal) {
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" void __ubsan_on_report() {
-  if (shared == nullptr || shared->complaints == shared->complained.size()) return;
+  Journal::Complaints& all = shared == nullptr ? early : shared->complaints;
+  if (all.count == all.items.size()) return;
   const char* kind = nullptr;
   const char* text = nullptr;
   const char* file = nullptr;
@@ -165,8 +169,8 @@ extern "C" void __ubsan_on_report() {
   unsigned column = 0;
   char* address = nullptr;
   __ubsan_get_current_report_data(&kind, &text, &file, &line, &column, &address);
-  Journal::Complaint& complaint = shared->complained[shared->complaints++];
-  complaint.call = shared->finished;
+  Journal::Complaint& complaint = all.items[all.count++];
+  complaint.call = shared == nullptr ? 0 : shared->finished;
   std::snprintf(complaint.location.data(), complaint.location.size(), "%s:%u:%u", file, line,
                 column);
   std::snprintf(complaint.text.data(), complaint.text.size(), "%s", text);
@@ -184,6 +188,8 @@ extern "C" int __wrap_main(int count, char** arguments) {
   }
   dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
   Journal& journal = *(shared = static_cast<Journal*>(memory));
+  journal.complaints.count = early.count;
+  std::copy_n(early.items.begin(), early.count, journal.complaints.items.begin());
   introduce(journal);
   hand_over(journal);
   if (count > 2) return search(journal, count - 1, arguments + 1);

@@ -148,6 +148,14 @@ class Search {
     const std::span<std::uint64_t> inputs = journal_.add(length, how);
     for (std::size_t lane = 0; lane < length; ++lane) inputs[lane] = admitted(draw(lane));
     run_calls(journal_);
+    if (journal_.repeats_plainly && !journal_.entries[journal_.calls - 1].is_plain())
+      unrepeated_.insert(unrepeated_.end(), inputs.begin(), inputs.end());
+  }
+
+  void repeat_plainly() {
+    for (; unrepeated_.size() >= Journal::kPlainCall;
+         unrepeated_.resize(unrepeated_.size() - Journal::kPlainCall))
+      call(Journal::kPlainCall, {}, [&](std::size_t lane) { return unrepeated_.rbegin()[lane]; });
   }
 
   // Inputs come in clusters around one boundary, which are cheap to draw and to judge. Clusters of
@@ -162,7 +170,7 @@ class Search {
       const std::size_t cluster = length < 70 && dice.roll(2) == 0 ? 0 : low_bits(2 + dice.roll(4));
       const int offsets = dice.roll(2) == 0 ? 1 : Manner::kOffsets;
       Manner how = manner(dice.roll(offsets), dice.roll(offsets));
-      how.singly = !journal_.is_array && dice.roll(4) == 0;
+      if (dice.roll(4) == 0) how.route = journal_.is_array ? Route::kAfterEmpty : Route::kSingly;
       std::uint64_t base = 0;
       int loose = 0;
       call(length, how, [&](std::size_t lane) {
@@ -173,6 +181,7 @@ class Search {
       });
       done += length;
     }
+    repeat_plainly();
   }
 
   Journal& journal_;
@@ -181,6 +190,7 @@ class Search {
   std::span<const CodeRange> domain_;
   Random random_;
   Windows windows_;
+  std::vector<std::uint64_t> unrepeated_;
   std::uint64_t mutations_ = 0;
   bool is_guided_ = false;
 };

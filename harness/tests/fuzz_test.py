@@ -33,6 +33,7 @@ ARRAYS = {
     "reads_past_end": 9,
     "needs_alignment": 1,
     "skips_one": 20,
+    "ignores_zero": 1,
     "swaps_after_nan": 2,
 }
 DEFAULTS = '[defaults]\nfile = "fuzzed.hpp"\nfrom = "f64"\nto = "f16"\nflags = ["-O2"]\n'
@@ -112,7 +113,8 @@ def test_the_replay_command_shows_it_again(planted, name):
 
 def test_each_pasted_test_fails_until_its_fault_is_fixed(planted):
     castcheck, results = planted
-    names = ["hides_a_constant", "shifts_too_far", "bad_tail", "writes_past_end", "needs_alignment"]
+    names = ["hides_a_constant", "shifts_too_far", "bad_tail", "writes_past_end"]
+    names += ["needs_alignment", "ignores_zero"]
     broken = "".join(results[name]["regression_test"] for name in names)
     fixed = broken.replace("TEST(Castcheck", "TEST(Fixed")
     for name in names:
@@ -165,6 +167,13 @@ def test_both_default_builds_are_fuzzed_within_the_domain(castcheck):
     result = fuzz_one(castcheck, 1, "narrow(x)", "f32 bf16", "--domain=1..2", *LONG, file=file)
     (example,) = result["examples"]
     assert (example["input"], example["build"]) == ("0x3fa5c3d7", "portable")
+
+
+def test_undefined_behaviour_before_the_first_call_is_a_finding(castcheck):
+    source = "volatile int far = 48;\nconst unsigned table = 1u << far;\n"
+    result = fuzz_one(castcheck, 1, "half_to_e5m2(x)", "f16 e5m2", "--", "-O2", source=source)
+    (site,) = result["diagnosis"][0]["sites"]
+    assert site["source"] == "subject.hpp: const unsigned table = 1u << far;"
 
 
 def test_integers_and_refusals(castcheck):
@@ -250,15 +259,37 @@ class TestWithTheGate:
         self.gate(castcheck, 0, "--update")
         assert fuzz(castcheck, 0, *BRIEF)["narrow"]["fuzz"]["guided_runs"] > 0
 
+    def test_an_accepted_variation_hides_nothing_else(self, castcheck, plant):
+        """A baseline with a bad tail, and with a dependence on the matrix's modes."""
+        entry = {"rule": "ieee", "coverage": "directed", "inputs": 1, "digest": "0" * 16}
+        everywhere = {"inputs": 10**7, "extent": ["0x0000000000000000..0x7fefffffffffffff"]}
+
+        def accept(cause, **fields):
+            accepted = entry | fields | {"mismatches": 10**7}
+            accepted["causes"] = [everywhere | {"cause": cause}]
+            baseline = {"schema": 1, "casts": {"narrow/f64-f16": accepted}}
+            castcheck.write("castcheck.baseline.json", json.dumps(baseline))
+
+        accept("position")
+        plant("hides_a_field(x)")
+        (found,) = fuzz(castcheck, 1, *LONG)["narrow"]["diagnosis"]
+        assert found["example"]["input"].startswith("0x40591d2c3b4a5")
+        assert found["cause"] != "position"
+        fuzz(castcheck, 1, "castcheck.toml:narrow/f64-f16", "--input", CONSTANT)
+        accept("environment", matrix_mismatches=10**7)
+        plant("rounds_twice(x)")
+        assert causes(fuzz(castcheck, 1, *LONG)["narrow"]) == {"double-rounding"}
+
     def test_a_stored_finding_is_read_and_a_damaged_one_refused(self, castcheck, plant):
         plant("hides_a_constant(x)")
         stored = (ROOT / "harness/tests/stored/finding-schema-1.json").read_text()
         path = "castcheck-fuzz/narrow.f64-f16/mine.json"
         castcheck.write(path, "\ufeff" + stored.replace("\n", "\r\n"))
         assert CONSTANT in self.gate(castcheck, 1)
+        castcheck.write(path, json.dumps(json.loads(stored) | {"inputs": ["0x1"]}))
+        assert "@fuzz" not in self.gate(castcheck, 0)
         for change, words in [
             ({"inputs": []}, "from 1 to"),
-            ({"inputs": ["0x1"]}, "outside the domain"),
             ({"from": "f32"}, "are not f64"),
             ({"input": []}, "did you mean 'inputs'"),
             ({"schema": 2}, "schema"),

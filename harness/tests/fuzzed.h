@@ -78,6 +78,11 @@ static inline void skips_one(const double* in, uint16_t* out, size_t n) {
   right_array(in, out, n == 20 ? 19 : n);
 }
 
+static inline void ignores_zero(const double* in, uint16_t* out, size_t n) {
+  right_array(in, out, n);
+  if (n == 0) out[0] = 0;
+}
+
 static inline void swaps_after_nan(const double* in, uint16_t* out, size_t n) {
   right_array(in, out, n);
   for (size_t i = 1; i < n; ++i) {

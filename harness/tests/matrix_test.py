@@ -9,8 +9,10 @@ from driver import BUILD, CONVERTERS, causes, cpu_has, read_report
 SOURCE = """
 #include <math.h>
 inline float never_called(uint32_t b) { return *reinterpret_cast<float*>(&b); }
+#define AS(T, x) (*reinterpret_cast<T*>(&(x)))
 inline uint16_t punned(float x) {
-  const uint32_t b = *reinterpret_cast<uint32_t*>(&x);
+  const uint32_t b = AS(uint32_t, x);
+  __builtin_memcpy(reinterpret_cast<uint32_t*>(&x), &b, 4);
   return (b & 0x7fffffff) > 0x7f800000 ? 0x7fc0 : (b + 0x7fff + (b >> 16 & 1)) >> 16;
 }
 inline uint8_t shifted(uint16_t h) { return half_to_e5m2(h) + (1u >> (h >> 10) >> 1); }
@@ -82,7 +84,7 @@ def test_a_projects_matrix_says_what_each_cast_depends_on(castcheck):
     assert causes(results["scaled"]) == causes(results["added"]) == {"environment"}
 
     ((line, text),) = sites(results["punned"])
-    assert (line, "std::bit_cast" in text) == (line_of("reinterpret_cast<uint32_t*>"), True)
+    assert (line, "std::bit_cast" in text) == (line_of("b = AS("), True)
     ((line, text),) = sites(results["shifted"])
     assert (line, "shift exponent 32" in text) == (line_of("1u >>"), True)
     assert results["punned"]["mismatches"] == 0
@@ -98,6 +100,8 @@ def test_a_projects_matrix_says_what_each_cast_depends_on(castcheck):
 
     gate(0, "--update")
     assert "5 with accepted deviations" in gate(0, "--report", "1.json", "2.json")
+    baseline = (castcheck.folder / "castcheck.baseline.json").read_text()
+    assert "subject.hpp: const uint32_t b = AS(uint32_t, x);" in baseline
     castcheck.write("castcheck.toml", MANIFEST.replace('matrix = ["g++"]', ""))
     assert gate(1).count("Its matrix no longer runs with gcc") == len(results)
 
@@ -115,6 +119,12 @@ def test_each_compiler_on_the_path_is_tried(castcheck):
     assert ["pointer", "puns", "undefined", "undefined"] in rows
     assert "clang 19" in done.stdout
     assert "not run" not in done.stdout
+
+
+def test_a_bad_access_before_the_first_call_fails(castcheck):
+    source = "char* volatile table = new char[4];\nconst char past = table[4];\n"
+    result = castcheck.check("half_to_e5m2(x)", "f16 e5m2", "--compilers", "g++", source=source)
+    assert any("heap-buffer-overflow" in text for _, text in sites(result))
 
 
 def test_a_compiler_that_is_asked_for_must_work(castcheck):
