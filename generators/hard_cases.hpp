@@ -103,8 +103,8 @@ inline std::tuple<bool, int, int, std::uint64_t> complexity(const Format& from,
   }
   const std::uint64_t magnitude = code & from.magnitude_mask();
   const int remoteness = static_cast<int>(magnitude >> from.fraction_bits) - from.bias;
-  return std::tuple(magnitude != 0, std::popcount(code & low_bits(from.fraction_bits)),
-                    remoteness < 0 ? -remoteness : remoteness, code);
+  return {magnitude != 0, std::popcount(code & low_bits(from.fraction_bits)),
+          remoteness < 0 ? -remoteness : remoteness, code};
 }
 
 inline std::vector<std::uint64_t> kindred_integers(const Format& from, std::uint64_t code) {

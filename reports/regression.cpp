@@ -267,7 +267,7 @@ std::string regression_test(const Result& result) {
     return {};
   Result shown = result;
   std::erase_if(shown.diagnosis, [](const Diagnosis& one) { return one.inputs == 0; });
-  return TestWriter(shown).text();
+  return shown.diagnosis.empty() ? "" : TestWriter(shown).text();
 }
 
 }  // namespace castcheck
