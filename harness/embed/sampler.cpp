@@ -39,7 +39,7 @@ class EngineSampler : public Sampler {
     const std::size_t longest = std::min((size * kInputsPerSize) + 1, kLongestCall);
     const auto offset = [&] { return static_cast<std::uint8_t>(random() % Manner::kOffsets); };
     Call call{std::vector<std::uint64_t>(1 + (random() % longest)),
-              {offset(), offset(), /*singly=*/random() % 4 == 0}};
+              {offset(), offset(), random() % 4 == 0 ? Route::kSingly : Route::kWhole}};
     for (std::uint64_t& input : call.inputs) {
       input = hard_input(cast_.from, cast_.to, random);
       if (!contains(cast_.domain, input)) input = allowed_input(random);
@@ -85,7 +85,7 @@ class EngineSampler : public Sampler {
   template <class Word, class Raw>
   std::optional<Wrong> first_wrong(const Subject& subject, Caller<Word, Raw>& caller,
                                    const Call& call) const {
-    const Style style = call.manner.singly ? Style::kSingly : Style::kWhole;
+    const Style style = call.manner.route == Route::kSingly ? Style::kSingly : Style::kWhole;
     const Shuffle::Call shape{call.inputs.size(), call.manner.input_offset,
                               call.manner.output_offset};
     const Outputs<Raw> outputs = caller.call(style, shape, [&](std::span<Word> words) {
@@ -112,7 +112,7 @@ class EngineSampler : public Sampler {
     return fmt::format(
         "at index {} of {}, with `in` {} and `out` {} elements past an aligned address{}: {}{}",
         index, call.inputs.size(), call.manner.input_offset, call.manner.output_offset,
-        call.manner.singly ? ", one at a time" : "", fmt::join(codes, " "),
+        call.manner.route == Route::kSingly ? ", one at a time" : "", fmt::join(codes, " "),
         call.inputs.size() > kShownInputs ? " ..." : "");
   }
 
