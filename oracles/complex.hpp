@@ -36,7 +36,7 @@ constexpr bool is_refused_for(Operation operation, const ExpectedPart& imaginary
 constexpr Expected expect_real(Operation operation, const ExpectedPart& real,
                                const ExpectedPart& imaginary, const Format& to, const Rule& rule) {
   if (is_refused_for(operation, imaginary, to, rule)) return {.refused = true};
-  return to.is_bool() && !imaginary.is_zero ? imaginary.alone : real.alone;
+  return to.is_bool() && imaginary.alone.code != 0 ? imaginary.alone : real.alone;
 }
 
 }  // namespace castcheck

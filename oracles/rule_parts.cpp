@@ -95,7 +95,8 @@ std::string_view float_obstacle(const Rule& rule, const Format& from, const Form
     return "`underflow` is for targets without zero; see `flush`";
   }
   if (rule.nan == NanResult::kPayload &&
-      (from.specials != Specials::kIeee || to.specials != Specials::kIeee)) {
+      ((from.specials != Specials::kIeee && !from.is_integer()) ||
+       to.specials != Specials::kIeee)) {
     return "only formats with IEEE's NaNs have a payload";
   }
   if (rule.overflow == Beyond::kWrap || rule.via != Via::kNone ||

@@ -234,7 +234,7 @@ class TestWriter {
       return text + ';';  // One input is too few to show a cause.
     }
     return fmt::format("{} << \"{}{}\";", text, kCauseNames[diagnosis.cause],
-                       example.pass == 0
+                       example.pass == 0 || (result_.fuzz && result_.builds.size() == 1)
                            ? ""
                            : fmt::format(", in the {} build", result_.passes[example.pass].build));
   }

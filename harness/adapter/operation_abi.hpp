@@ -31,6 +31,8 @@ struct Entry {
   int value_bytes;        // Where a float or a double stands for a code, its size; else 0.
   std::uint64_t members;  // For limits, a bit for each member that the class has.
   void (*run)(const Row&);
+  // The result is some other integer than the target, extended to 64 bits.
+  enum class Integer : std::uint8_t { kNone, kUnsigned, kSigned } integer = Integer::kNone;
 };
 
 }  // namespace castcheck_operations

@@ -105,10 +105,17 @@ constexpr Entry unary_entry() {
   }
 }
 
-// Each `member` reads one from the class that its argument points to. Without `output`, this only
-// tells whether the class has it.
-template <class Limits, class As, class Member>
-bool read_limit(Member member, std::uint64_t* output) {
+// A name that both bases have is ambiguous here, whatever its kind or access.
+template <class Limits, class Names>
+struct Beside : std::conditional_t<std::is_final_v<Limits>, std::true_type, Limits>, Names {};
+
+// Each `member` reads one from the class that its argument points to, and `name` only names it.
+// Without `output`, this only tells whether the class has it.
+template <class Limits, class Names, class As, class Member, class Name>
+bool read_limit(Member member, Name, std::uint64_t* output) {
+  static_assert(
+      std::is_invocable_v<Member, Limits*> || std::is_invocable_v<Name, Beside<Limits, Names>*>,
+      "numeric_limits has a member that is private, deleted, not static, or of the wrong kind");
   if constexpr (std::is_invocable_v<Member, Limits*>) {
     if (output == nullptr) return true;
     if constexpr (std::is_same_v<As, std::int64_t>) {
@@ -123,13 +130,13 @@ bool read_limit(Member member, std::uint64_t* output) {
   return std::is_invocable_v<Member, Limits*>;
 }
 
-#define CASTCHECK_LIMIT(Limits, As, member, output)                                             \
-  castcheck_operations::read_limit<Limits, As>(                                                 \
-      [](auto* castcheck_class)                                                                 \
-          -> std::decay_t<decltype(std::remove_pointer_t<decltype(castcheck_class)>::member)> { \
-        return std::remove_pointer_t<decltype(castcheck_class)>::member;                        \
-      },                                                                                        \
-      output)
+#define CASTCHECK_OF(name) std::remove_pointer_t<decltype(castcheck_class)>::name
+#define CASTCHECK_LIMIT(Limits, Names, As, member, name, output)                  \
+  castcheck_operations::read_limit<Limits, Names, As>(                            \
+      [](auto* castcheck_class) -> std::decay_t<decltype(CASTCHECK_OF(member))> { \
+        return CASTCHECK_OF(member);                                              \
+      },                                                                          \
+      [](auto* castcheck_class) -> std::void_t<decltype(&CASTCHECK_OF(name))> {}, output)
 
 // The primary template of numeric_limits, in which all is zero. A specialisation that merely forgot
 // is_specialized does not look like this.
@@ -172,7 +179,7 @@ __attribute__((always_inline)) inline void load(Complex<Part>& x, std::uint64_t 
 }
 
 // `part_bytes` is the size of a complex target's parts, and 0 for a real target.
-template <class Call, class Input, int part_bytes>
+template <class Call, class Input, int part_bytes, bool by_value>
 void convert(const Row& row) {
   const auto* __restrict swept = static_cast<const std::uint64_t*>(row.swept);
   auto* __restrict outputs = static_cast<std::uint64_t*>(row.outputs);
@@ -183,7 +190,9 @@ void convert(const Row& row) {
     Input x;
     load(x, sweeps_real ? swept[i] : fixed, sweeps_real ? fixed : swept[i]);
     const auto result = Call::call(x, x);
-    if constexpr (part_bytes == 0) {
+    if constexpr (by_value) {
+      outputs[i] = static_cast<std::uint64_t>(result);
+    } else if constexpr (part_bytes == 0) {
       outputs[i] = to_word(result);
     } else {
       const auto parts = __builtin_bit_cast(Complex<Word<part_bytes>>, result);
@@ -209,16 +218,23 @@ void convert(const Row& row) {
   }
 }
 
-// `bytes` is the size of a real target, or of each part of a complex one.
-template <class Call, class Input, int bytes, bool is_complex>
+// `bytes` is the size of a real target, or of each part of a complex one. `Integer` is
+// the target's type if that is an integer, and else void.
+template <class Call, class Input, int bytes, bool is_complex, class Integer>
 constexpr Entry complex_entry() {
   using Result = ResultOf<Call, Input>;
   constexpr int value_bytes = kValueBytes<Result>;
+  constexpr bool by_value = !std::is_void_v<Integer> && std::is_integral_v<Result> &&
+                            sizeof(Result) <= 8 && !std::is_same_v<Result, Integer>;
+  constexpr auto sign =
+      std::is_signed_v<Result> ? Entry::Integer::kSigned : Entry::Integer::kUnsigned;
   static_assert(!is_complex || (value_bytes == 0 && sizeof(Result) == 2 * bytes),
                 "the result must hold the real and the imaginary part, in the target's format");
-  static_assert(is_complex || value_bytes != 0 || sizeof(Result) == bytes,
+  static_assert(is_complex || by_value || value_bytes != 0 || sizeof(Result) == bytes,
                 "the result must be of the target's size, or a float or a double");
-  return {Presence::kPresent, value_bytes, 0, convert < Call, Input, is_complex ? bytes : 0 > };
+  return {Presence::kPresent, value_bytes, 0,
+          convert<Call, Input, (is_complex ? bytes : 0), by_value>,
+          by_value ? sign : Entry::Integer::kNone};
 }
 
 }  // namespace castcheck_operations

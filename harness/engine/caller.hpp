@@ -50,6 +50,7 @@ class Caller {
       : entry_(subject.load()),
         mask_(static_cast<Raw>(subject.output_mask())),
         refuses_(subject.cast.conversion().refuses()),
+        is_array_(subject.cast.is_array),
         worker_(worker),
         record_(record) {}
 
@@ -128,6 +129,10 @@ class Caller {
       fill(std::span(inputs, shape.length));  // The subject may have changed them.
       find_refusals(convert, inputs, raws);
       if (refusals_.empty()) throw;
+      if (is_array_ && style == Style::kWhole) {
+        fill(std::span(inputs, shape.length));
+        retry_in_long_calls(inputs, raws);
+      }
     }
     return raws;
   }
@@ -142,6 +147,37 @@ class Caller {
         refusals_.push_back({i, Output::Kind::kRefused});
       }
     }
+  }
+
+  // Calls of one input reach only the tail of an array function. So each refused input also fills
+  // a long call, which must throw too, and the inputs between the refused ones run together.
+  void retry_in_long_calls(Word* inputs, std::span<Raw> raws) {
+    const auto throws = [&](Word* in, Raw* out, std::size_t length) {
+      try {
+        entry_.convert(in, out, length);
+        return false;
+      } catch (...) {
+        return true;
+      }
+    };
+    const auto run_between = [&](std::size_t begin, std::size_t end) {
+      if (end - begin > 1 && throws(inputs + begin, &raws[begin], end - begin))
+        refusals_.push_back({begin, Output::Kind::kRefused});
+    };
+    constexpr std::size_t kCopies = 256;
+    alignas(64) std::array<Word, kCopies> copies{};
+    alignas(64) std::array<Raw, kCopies> results{};
+    std::size_t next = 0;
+    for (const Fault& refusal : std::exchange(refusals_, {})) {
+      run_between(std::exchange(next, refusal.index + 1), refusal.index);
+      copies.fill(inputs[refusal.index]);
+      if (throws(copies.data(), results.data(), kCopies)) {
+        refusals_.push_back(refusal);
+      } else {
+        raws[refusal.index] = results[kCopies / 2];
+      }
+    }
+    run_between(next, raws.size());
   }
 
   static bool holds_poison(std::span<const Raw> raws) {
@@ -170,6 +206,7 @@ class Caller {
   const castcheck_entry& entry_;
   Raw mask_;
   bool refuses_;
+  bool is_array_;
   std::vector<Fault> refusals_;  // Of the latest call.
   Worker& worker_;
   CallRecord& record_;

@@ -39,7 +39,10 @@ Layout layout_of(const Cast& cast, int type) {
   const int kind = type / CASTCHECK_KIND_SCALE;
   const int bytes = type % CASTCHECK_KIND_SCALE;
   if (bytes <= 8 && std::has_single_bit(static_cast<unsigned>(bytes))) {
-    const bool is_bits = cast.is_array || (kind == CASTCHECK_OPAQUE && bytes == to.storage_bytes());
+    const bool keeps_bits = cast.rules.front().rule.keep == Keep::kBits &&
+                            (kind == CASTCHECK_INTEGER || kind == CASTCHECK_SIGNED);
+    const bool is_bits =
+        cast.is_array || ((kind == CASTCHECK_OPAQUE || keeps_bits) && bytes == to.storage_bytes());
     const bool is_signed = to.is_integer() && (is_bits ? to.is_signed : kind == CASTCHECK_SIGNED);
     if (kind == CASTCHECK_VALUE) return {Layout::Kind::kValue, bytes};
     if (is_bits || kind == CASTCHECK_INTEGER || kind == CASTCHECK_SIGNED ||

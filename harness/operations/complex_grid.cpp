@@ -31,6 +31,10 @@ constexpr std::array kTroubles{
     "the real part is wrong, and not as it is when the imaginary part is +0",
     "the imaginary part is wrong, and not as a real part with its value is"};
 
+bool is_by_value(const OperationEntry& entry) {
+  return entry.value_bytes != 0 || entry.integer != OperationEntry::Integer::kNone;
+}
+
 std::vector<std::uint64_t> special_values(const Format& format) {
   const std::uint64_t sign = format.sign_bit();
   const std::uint64_t one = static_cast<std::uint64_t>(format.bias) << format.fraction_bits;
@@ -101,7 +105,7 @@ class ComplexGrid : public Grid {
         inputs_(scaled(from_, rule_), to_, cast.domain),
         specials_(takes_complex(operation_) ? special_values(from_)
                                             : std::vector<std::uint64_t>{0}),
-        recording_(inputs_, entry.value_bytes != 0 ? layout_of(entry) : own_layout()) {}
+        recording_(inputs_, is_by_value(entry) ? layout_of(entry) : own_layout()) {}
 
   std::uint64_t units() const override { return (inputs_.size() + kUnit - 1) / kUnit; }
   bool has_preview() const override { return true; }
@@ -265,11 +269,11 @@ class ComplexGrid : public Grid {
     }
   }
 
-  std::array<Output, 2> read(const Results& results, int value_bytes, std::size_t i) const {
+  std::array<Output, 2> read(const Results& results, const OperationEntry& entry,
+                             std::size_t i) const {
     if (results.refused[i] != 0) return {Output{0, Output::Kind::kRefused}, Output{}};
     const std::uint64_t raw = results.parts[0][i];
-    if (value_bytes != 0)
-      return {read_output({Layout::Kind::kValue, value_bytes}, raw, to_), Output{}};
+    if (is_by_value(entry)) return {read_output(layout_of(entry), raw, to_), Output{}};
     const std::uint64_t code = raw >> to_.padding_bits;
     return {code <= code_mask_ ? Output{code} : Output{raw, Output::Kind::kStrayBits},
             Output{results.parts[1][i]}};
@@ -317,12 +321,12 @@ class ComplexGrid : public Grid {
   }
 
   void judge(const Lane& lane, const Calls& calls, std::size_t passes, Ledger& ledger) const {
-    const int value_bytes = calls.entry(0).value_bytes;
+    const OperationEntry& entry = calls.entry(0);
     for (std::size_t i = 0; i < size_; ++i) {
       if (!is_selected_[i]) continue;
       const ExpectedPart& real = want(lane, 0, i);
       const ExpectedPart& imaginary = want(lane, 1, i);
-      const std::array<Output, 2> got = read(results_[0], value_bytes, i);
+      const std::array<Output, 2> got = read(results_[0], entry, i);
       ledger.count(std::min(real.input_class, imaginary.input_class));
       const int part = wrong_part(real, imaginary, got);
       bool is_counted = part != 2;
@@ -333,7 +337,7 @@ class ComplexGrid : public Grid {
       }
       for (std::size_t pass = 1; pass < passes; ++pass) {
         ++ledger.passes[pass].inputs;
-        const std::array<Output, 2> again = read(results_[pass], calls.entry(pass).value_bytes, i);
+        const std::array<Output, 2> again = read(results_[pass], calls.entry(pass), i);
         if (again != got)
           ledger.add_differing(case_of(lane, i, again, pass),
                                wrong_part(real, imaginary, again) == 2, is_counted);

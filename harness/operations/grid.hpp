@@ -37,6 +37,8 @@ std::unique_ptr<Grid> limits_grid(const Cast& cast, std::uint64_t members, Resul
 inline const char* truth_text(std::uint64_t truth) { return truth == 0 ? "false" : "true"; }
 
 inline Layout layout_of(const OperationEntry& entry) {
+  if (entry.integer == OperationEntry::Integer::kSigned)
+    return {Layout::Kind::kSigned, sizeof(std::int64_t)};
   if (entry.value_bytes == 0) return {Layout::Kind::kCode, sizeof(std::uint64_t)};
   return {Layout::Kind::kValue, entry.value_bytes};
 }

@@ -50,20 +50,29 @@ std::string call_text(const Cast& cast, const std::string& prefix, const std::st
 
 EntryText limits_text(const Cast& cast, const TypePart& part, const std::string& prefix) {
   std::string cases;
+  std::string names;
   for (std::size_t index = 0; const Limit& limit : limits_of(cast.from)) {
-    cases += fmt::format(
-        "  case {}: return CASTCHECK_LIMIT({}limits, {}, {}, castcheck_out);\n", index++, prefix,
-        limit.kind == Limit::Kind::kCode ? prefix + "type" : "std::int64_t", limit.member);
+    const std::string_view name = limit.member.substr(0, limit.member.find('('));
+    names += fmt::format(" char {};", name);
+    if (!limit.right.empty()) {
+      cases += fmt::format(
+          "  case {0}: return CASTCHECK_LIMIT({1}limits, {1}names, {2}, {3}, {4}, "
+          "castcheck_out);\n",
+          index, prefix, limit.kind == Limit::Kind::kCode ? prefix + "type" : "std::int64_t",
+          limit.member, name);
+    }
+    ++index;
   }
   const std::string entry = fmt::format("castcheck_operations::limits_entry<{}read>()", prefix);
   return {fmt::format(R"(using {0}limits = {1};
+struct {0}names {{{3} }};
 static bool {0}read(std::uint64_t castcheck_index, std::uint64_t* castcheck_out) {{
   switch (castcheck_index) {{
 {2}  default: return false;
   }}
 }}
 )",
-                      prefix, cast.code, cases),
+                      prefix, cast.code, cases, names),
           part.is_optional
               ? fmt::format("castcheck_operations::kIsBlank<{}limits> ? castcheck_operations::Entry"
                             "{{castcheck_operations::Presence::kLacking}} : {}",
@@ -92,8 +101,9 @@ EntryText complex_text(const Cast& cast, const std::string& prefix) {
   const std::string input =
       takes_complex(cast.operation) ? fmt::format("castcheck_operations::Complex<{}>", part) : part;
   return {call_text(cast, prefix, input),
-          fmt::format("castcheck_operations::complex_entry<{}call, {}, {}, {}>()", prefix, input,
-                      cast.to.storage_bytes(), gives_complex(cast.operation))};
+          fmt::format("castcheck_operations::complex_entry<{}call, {}, {}, {}, {}>()", prefix,
+                      input, cast.to.storage_bytes(), gives_complex(cast.operation),
+                      cast.to.is_integer() ? element_type(cast.to) : "void")};
 }
 
 EntryText entry_text(const Cast& cast, const std::string& prefix) {

@@ -24,6 +24,9 @@ CASTS = {
     "real": ("complex32", "f32", "float(half2(x).re)"),
     "either": ("complex32", "bool", "((x.re | x.im) & 0x7fff) != 0"),
     "first": ("complex32", "bool", "(x.re & 0x7fff) != 0"),
+    "flushes": ("complex32", "bool", "((x.re | x.im) & 0x7c00) != 0"),
+    "int": ("complex32", "i8", "int(half2(x).re)"),
+    "unsigned": ("complex32", "i8", "uint8_t(int(half2(x).re))"),
     "plus": ("f16", "complex64", "Float2(__builtin_bit_cast(H, x))"),
     "minus": ("f16", "complex64", "Float2(__builtin_bit_cast(H, x), -0.0f)"),
     "truncates": ("complex32", "e5m2", "uint8_t(x.re >> 8)"),
@@ -43,6 +46,7 @@ def planted(program, tmp_path_factory):
     for name, (source, target, expr) in CASTS.items():
         text += f'[[cast]]\nname = "{name}"\nfrom = "{source}"\nto = "{target}"\nexpr = "{expr}"\n'
         text += 'refuse = "out-of-range"\n' if "real_only" in expr else ""
+        text += 'flush = "inputs"\n' if name == "flushes" else ""
     results = castcheck.sweep(castcheck.write("mine.toml", text))[2]
     return castcheck, {name.split("-")[-1]: result for name, result in results.items()}
 
@@ -55,7 +59,7 @@ def only_cause(result):
 def test_right_casts_pass_and_say_how_far(planted):
     results = planted[1]
     passed = {name for name, r in results.items() if r["verdict"] == "pass"}
-    assert passed == {"right", "real", "either", "plus", "checks"}
+    assert passed == {"right", "real", "either", "plus", "checks", "flushes", "int"}
     assert (results["right"]["inputs"], results["right"]["coverage"]) == (PAIRS, "directed")
     assert (results["plus"]["inputs"], results["plus"]["coverage"]) == (65536, "exhaustive")
 

@@ -52,7 +52,7 @@ def read_report(text):
         assert sum(cause["inputs"] for cause in result["diagnosis"]) == result["mismatches"]
         assert len(causes(result)) == len(result["diagnosis"])
         for cause in result["diagnosis"]:
-            if "case" not in cause["example"]:  # An operation has no ranges.
+            if "case" not in cause.get("example", {}):  # An operation has no ranges.
                 assert_ranges_hold(cause)
     return report
 

@@ -79,7 +79,7 @@ FAILING = {
     ),
     "Double": (f"[](double x) {{ return to_bf16(x); }}, {QUICK}", "must be float, not double"),
     "Bits": (f"[](uint32_t x) {{ return x; }}, {QUICK}", "must be float, not uint32_t"),
-    "Signed": ('[](int16_t x) { return x; }, "f16", "f16"', "must be uint16_t, not another type"),
+    "Signed": ('[](int16_t x) { return x; }, "f16", "f16"', "must be uint16_t, not int16_t"),
     "In": (f'{ARRAY}, "f64", "bf16"', "`in` must point to double, not float"),
     "Out": (f'{ARRAY}, "f32", "e5m2"', "`out` must point to uint8_t, not uint16_t"),
     "Bool": (f"[](float x) {{ return x > 0; }}, {QUICK}", "type is unusable for bf16"),

@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
+/* NOLINTBEGIN(*): it is C, and wrong on purpose. */
+
 static inline uint64_t bits_of(double x) {
   uint64_t bits;
   memcpy(&bits, &x, sizeof bits);
@@ -71,7 +73,7 @@ static inline void reads_past_end(const double* in, uint16_t* out, size_t n) {
 
 static inline void needs_alignment(const double* in, uint16_t* out, size_t n) {
   right_array(in, out, n);
-  if ((uintptr_t)out % 64 == 6) out[0] = 0;
+  if (n > 0 && (uintptr_t)out % 64 == 6) out[0] = 0;
 }
 
 static inline void skips_one(const double* in, uint16_t* out, size_t n) {
@@ -89,3 +91,5 @@ static inline void swaps_after_nan(const double* in, uint16_t* out, size_t n) {
     if (out[i - 1] == 0xfe00 && out[i] == 0x7c00) out[i] = 0xfc00;
   }
 }
+
+/* NOLINTEND(*) */

@@ -248,3 +248,30 @@ def test_checked_convert_lets_two_to_the_63_through_until_it_was_fixed(castcheck
     assert example_inputs(checked) == (["0x43e0000000000000"] if slips else [])
     assert (checked["mismatches"], checked["inputs"] > 0) == (int(slips), True)
     assert results["c10_convert/f64-i64"]["verdict"] == "pass"
+
+
+@pytest.mark.parametrize(
+    ("body", "wrong"),
+    [("x < -128 || x > 128 ? throw 1 : x", "0x0080"), ("narrow(x) + (x == -127)", "0xff81")],
+)
+def test_a_checked_arrays_vector_body_is_judged_beside_refused_inputs(castcheck, body, wrong):
+    source = f"""
+        inline int8_t narrow(int16_t x) {{ return x < -128 || x > 127 ? throw 1 : x; }}
+        inline void narrow(const int16_t* in, int8_t* out, size_t n) {{
+          for (size_t i = 0; i < n; ++i) {{
+            const int16_t x = in[i];
+            out[i] = i < n / 8 * 8 ? ({body}) : narrow(x);
+          }}
+        }}"""
+    options = ("--rule", "checked", "--domain=-2000..2000", "--", "-O1")
+    result = castcheck.check("narrow(in, out, n)", "i16 i8", *options, source=source)
+    assert {example["input"] for example in result["examples"]} == {wrong}
+
+
+def test_a_bit_cast_may_return_either_signedness(castcheck):
+    assert castcheck.check("x", "f16 i16", "--rule", "bits", "--", "-O1")["verdict"] == "pass"
+
+
+def test_a_detour_that_would_overflow_explains_nothing(castcheck):
+    result = castcheck.check("0", "f32 i32", "--domain", "1e5..1.01e5", "--", "-O1")
+    assert causes(result) == {"unexplained"}

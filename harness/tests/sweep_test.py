@@ -204,7 +204,7 @@ def test_bad_manifests(castcheck, old, new, cause):
 
 
 def test_nothing_to_check(castcheck):
-    assert "choose from c10, clang" in castcheck.refusal("sweep", "torchh")
+    assert "choose from c10, c10_convert, clang" in castcheck.refusal("sweep", "torchh")
     assert "nothing is selected" in castcheck.refusal("sweep", "eigen", "--to", "e2m1fn")
     absent = '[library]\nheader = "absent.h"\nget = "ask nicely"\n' + MANIFEST
     assert "To get it: ask nicely" in castcheck.refusal("sweep", castcheck.write("a.toml", absent))

@@ -243,3 +243,13 @@ def test_a_project_borrows_whole_types_only_if_it_asks(castcheck):
     assert borrowed("") == {"f64", "f32", "bf16"}
     assert borrowed('to = "bool"') == {"bool"}
     assert borrowed("whole_types = true") >= {"abs", "bool", "eq", "f32"}
+
+
+@pytest.mark.parametrize("member", ["T epsilon();", "private: static T epsilon();"])
+def test_a_broken_limit_is_not_taken_for_a_lacking_one(castcheck, member):
+    limits = f"template <> struct std::numeric_limits<T> {{ enum {{ radix = 2 }}; {member} }};"
+    file = castcheck.write("t.hpp", "#include <limits>\nstruct T { char code; };\n" + limits)
+    arguments = ["--type", "T", "--format", "e5m2", "--part", "limits", "--", "-O1", "-std=c++17"]
+    done = castcheck.run("check", file, *arguments)
+    assert done.returncode == 2
+    assert "private, deleted, not static" in done.stdout + done.stderr

@@ -82,7 +82,11 @@ bool is_coarse(const Claim& claim, const Model& model) {
 bool agrees(const Claim& claim, const Model& model, const Gap& gap) {
   return std::ranges::all_of(gap.pieces, [&](const Piece& piece) {
     const auto predicts = [&](std::uint64_t input) {
-      return accepts(model.predict(claim, input), piece.run.output, claim.to);
+      const Expected predicted = model.predict(claim, input);
+      // A first step that overflows leaves an integer open, which would agree with anything.
+      const bool is_vacuous = claim.to.is_integer() && accepts_any_code(predicted) &&
+                              !accepts_any_code(claim.expect(decode(claim.from, input)));
+      return !is_vacuous && accepts(predicted, piece.run.output, claim.to);
     };
     return predicts(piece.first) &&
            (piece.last == piece.first || !model.has_first_step() || predicts(piece.last));
