@@ -122,7 +122,7 @@ def test_each_compiler_on_the_path_is_tried(castcheck):
 
 
 def test_a_bad_access_before_the_first_call_fails(castcheck):
-    source = "char* volatile table = new char[4];\nconst char past = table[4];\n"
+    source = "char* volatile table = new char[4];\nvolatile char past = table[4];\n"
     result = castcheck.check("half_to_e5m2(x)", "f16 e5m2", "--compilers", "g++", source=source)
     assert any("heap-buffer-overflow" in text for _, text in sites(result))
 
