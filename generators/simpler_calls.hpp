@@ -19,14 +19,13 @@ struct Suspect {
 
 inline void add_aligned(const Call& call, std::vector<Call>& calls) {
   const auto [input_offset, output_offset, route] = call.manner;
-  const auto add = [&](int in, int out, Route way) {
-    calls.push_back(
-        {call.inputs, {static_cast<std::uint8_t>(in), static_cast<std::uint8_t>(out), way}});
+  const auto add = [&](std::uint8_t in, std::uint8_t out, Route way) {
+    calls.push_back({call.inputs, {in, out, way}});
   };
   if (call.manner != Manner{}) add(0, 0, Route::kWhole);
   if (route != Route::kWhole) add(input_offset, output_offset, Route::kWhole);
-  for (int offset = 0; offset < input_offset; ++offset) add(offset, output_offset, route);
-  for (int offset = 0; offset < output_offset; ++offset) add(input_offset, offset, route);
+  for (std::uint8_t offset = 0; offset < input_offset; ++offset) add(offset, output_offset, route);
+  for (std::uint8_t offset = 0; offset < output_offset; ++offset) add(input_offset, offset, route);
 }
 
 inline void add_shorter(const Call& call, Suspect suspect, std::vector<Call>& calls) {

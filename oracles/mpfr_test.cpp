@@ -61,12 +61,21 @@ bool has_odd_code(const Format& to, Real value) {
   return std::fmod(std::ldexp(value, to.fraction_bits - exponent), 2) != 0;
 }
 
+// The rules and directions of one input ask for the same few roundings.
+Real remembered(const Format& to, Real x, mpfr_rnd_t direction) {
+  static std::array<std::tuple<Format, Real, Real>, MPFR_RNDA + 1> latest;
+  auto& [format, input, result] = latest.at(direction);
+  if (format != to || input != x || x == 0)
+    std::tie(format, input, result) = std::tuple(to, x, mpfr_round_to(to, x, direction));
+  return result;
+}
+
 Real rounded(const Format& to, Real x, Rounding rounding) {
-  if (rounding == Rounding::kUp) return mpfr_round_to(to, x, MPFR_RNDU);
-  if (rounding == Rounding::kDown) return mpfr_round_to(to, x, MPFR_RNDD);
-  const Real inner = mpfr_round_to(to, x, MPFR_RNDZ);
+  if (rounding == Rounding::kUp) return remembered(to, x, MPFR_RNDU);
+  if (rounding == Rounding::kDown) return remembered(to, x, MPFR_RNDD);
+  const Real inner = remembered(to, x, MPFR_RNDZ);
   if (rounding == Rounding::kTowardZero) return inner;
-  const Real outer = mpfr_round_to(to, x, MPFR_RNDA);
+  const Real outer = remembered(to, x, MPFR_RNDA);
   if (rounding == Rounding::kOdd) return has_odd_code(to, inner) ? inner : outer;
   const bool is_tie = inner + outer == 2 * x;
   if (is_tie && rounding == Rounding::kNearestAway) return outer;
@@ -74,7 +83,7 @@ Real rounded(const Format& to, Real x, Rounding rounding) {
   if (is_tie && rounding == Rounding::kNearestOdd) return has_odd_code(to, inner) ? inner : outer;
   // With one bit of precision every significand is odd, and the code's parity decides.
   if (is_tie && to.fraction_bits == 0) return has_odd_code(to, inner) ? outer : inner;
-  return mpfr_round_to(to, x, MPFR_RNDN);
+  return remembered(to, x, MPFR_RNDN);
 }
 
 Real reference(const Format& to, Real x, const Rule& rule) {

@@ -40,6 +40,8 @@ add_library(example OBJECT EXCLUDE_FROM_ALL examples/narrow_test.cpp examples/pr
 target_include_directories(example PRIVATE examples/include)
 target_link_libraries(example PRIVATE castcheck::gtest GTest::gtest)
 
+# The script builds it. It is here for clang-tidy.
+add_library(parsers_fuzz OBJECT EXCLUDE_FROM_ALL harness/tests/parsers_fuzz.cpp)
 add_test(NAME parsers_fuzz COMMAND "${PROJECT_SOURCE_DIR}/scripts/fuzz-parsers" -seed=1 -runs=1000)
 set_tests_properties(parsers_fuzz PROPERTIES ENVIRONMENT "CASTCHECK_BUILD=${PROJECT_BINARY_DIR}")
 

@@ -72,12 +72,11 @@ std::string find_fuzzing_compiler(const std::string& own) {
 
 Compiler describe_compiler(const std::string& name) {
   const std::string version = compiler_version(command_of(name));
-  const bool is_clang = version.find("clang") != std::string::npos;
-  const bool is_gcc =
-      version.find("g++") != std::string::npos || version.find("c++") != std::string::npos;
-  const std::string other = fs::path(command_of(name).back()).filename();
-  return {name, fmt::format("{} {}", is_clang ? "clang" : (is_gcc ? "gcc" : other),
-                            short_version(version))};
+  std::string family = fs::path(command_of(name).back()).filename();
+  if (version.find("g++") != std::string::npos || version.find("c++") != std::string::npos)
+    family = "gcc";
+  if (version.find("clang") != std::string::npos) family = "clang";
+  return {name, fmt::format("{} {}", family, short_version(version))};
 }
 
 std::vector<Compiler> installed_compilers(const std::string& own) {

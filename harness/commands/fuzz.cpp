@@ -9,9 +9,11 @@
 
 namespace castcheck {
 
-ExitStatus fuzz_command(const Arguments& given) {
-  Arguments arguments = given;
-  arguments.input.reset();  // For `check` it narrows the domain.
+namespace {
+
+// `arguments` loses --input, which for `check` narrows the domain.
+ExitStatus fuzz(Arguments arguments) {
+  const std::optional<std::string> input = std::exchange(arguments.input, std::nullopt);
   const bool is_project =
       !(arguments.file || arguments.expr || arguments.array || arguments.symbol);
   std::vector<Cast> casts;
@@ -24,7 +26,7 @@ ExitStatus fuzz_command(const Arguments& given) {
           arguments.config);
     }
     if (arguments.declaration.rule || !arguments.declaration.parts.empty() || arguments.domain ||
-        arguments.name || given.input || arguments.replay)
+        arguments.name || input || arguments.replay)
       throw Error("a rule, a domain, a name or a replay is for one cast; name it as '{}:ID'",
                   arguments.config);
     casts = load_project(read_manifest(arguments.config, Naming::kProject), arguments).casts;
@@ -51,7 +53,7 @@ ExitStatus fuzz_command(const Arguments& given) {
                             .seconds = arguments.seconds,
                             .seed = arguments.seed.value_or(std::random_device{}()),
                             .finding = arguments.replay,
-                            .input = given.input};
+                            .input = input};
   const Report report{
       .results = fuzz_casts(casts, has_baseline ? load_baseline(arguments) : Baseline{}, options)};
   std::vector<std::string> texts;
@@ -66,5 +68,9 @@ ExitStatus fuzz_command(const Arguments& given) {
   }
   return found ? ExitStatus::kFinding : ExitStatus::kPass;
 }
+
+}  // namespace
+
+ExitStatus fuzz_command(const Arguments& arguments) { return fuzz(arguments); }
 
 }  // namespace castcheck

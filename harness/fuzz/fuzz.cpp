@@ -34,7 +34,7 @@ class Fuzzing {
     parallel_for(builds.size(), options.jobs,
                  [&](std::size_t i) { referees_[i]->adopt(rule_, applies ? accepted : nullptr); });
     for (const AcceptedCause& one : applies ? accepted->causes : std::vector<AcceptedCause>{})
-      result.fuzz->accepted.push_back(one.cause);
+      result.fuzz.value().accepted.push_back(one.cause);
   }
 
   bool is_skipped() const { return referees_.empty(); }
@@ -58,17 +58,10 @@ class Fuzzing {
     conclusion.add_directed(counted == referees_.end() ? *referees_.front() : **counted, directed_,
                             show);
     if (!result_.diagnosis.empty()) flaws.clear();
-    for (std::size_t build = 0; build < referees_.size(); ++build) {
-      for (const Flaw& flaw : referees_[build]->flaws()) {
-        if (!referees_[build]->is_accepted(flaw)) flaws.emplace_back(flaw).build = build;
-      }
-      for (const Site& site : referees_[build]->build.at_start) {
-        if (!referees_[build]->is_accepted(site)) add_undefined(site, result_);
-      }
-    }
-    result_.fuzz->conversions = result_.tally.inputs() * referees_.size();
+    add_sanitizers_flaws(flaws);
+    result_.fuzz.value().conversions = result_.tally.inputs() * referees_.size();
     if (result_.diagnosis.empty() && flaws.empty()) {
-      if (auto found = search(referees_, saved_.corpus(), options_, *result_.fuzz))
+      if (auto found = search(referees_, saved_.corpus(), options_, result_.fuzz.value()))
         flaws = {*found};
     }
     for (const Flaw& flaw : distinct(flaws)) {
@@ -97,7 +90,7 @@ class Fuzzing {
       for (std::size_t build = 0; build < referees_.size() && flaws.size() == before; ++build) {
         const Referee& referee = *referees_[build];
         const RunnerOptions options{referee.build.timeout_seconds, /*names_lines=*/true};
-        result.fuzz->conversions += calls[i].inputs.size();
+        result.fuzz.value().conversions += calls[i].inputs.size();
         referee.build.run(calls.subspan(i, 1), options, referee.inspector(), [&](const Flaw& flaw) {
           flaws.emplace_back(flaw).build = build;
           conclusion.add(referee, flaw, true,
@@ -107,7 +100,7 @@ class Fuzzing {
       }
     }
     conclusion.add_right(calls, referees_.front()->build.subject.adapter.info.name);
-    result.fuzz->replayed = calls.size();
+    result.fuzz.value().replayed = calls.size();
     return flaws;
   }
 
@@ -141,6 +134,19 @@ class Fuzzing {
       misfits.emplace_back(accepted == nullptr || accepted->rule != rule.name, mismatches);
     }
     return std::ranges::min_element(misfits) - misfits.begin();
+  }
+
+  // Of the start and of the directed inputs.
+  void add_sanitizers_flaws(std::vector<Flaw>& flaws) {
+    for (std::size_t build = 0; build < referees_.size(); ++build) {
+      const Referee& referee = *referees_[build];
+      for (const Flaw& flaw : referee.flaws()) {
+        if (!referee.is_accepted(flaw)) flaws.emplace_back(flaw).build = build;
+      }
+      for (const Site& site : referee.build.at_start) {
+        if (!referee.is_accepted(site)) add_undefined(site, result_);
+      }
+    }
   }
 
   // It must not turn into a fault that the baseline accepts.
@@ -239,9 +245,12 @@ std::vector<Result> fuzz_casts(std::vector<Cast> casts, const Baseline& baseline
     throw Error("what is to be replayed lies outside the domain");
   return each_cast(casts, baseline, options,
                    [&](const Cast& cast, Fuzzing& fuzzing, Result& result) {
-                     if (!only) return fuzzing.fuzz(entry_of(baseline, findings_id(cast)));
-                     const fs::path file = options.finding.value_or("");
-                     fuzzing.replay({&*only, 1}, {&file, 1}, result);
+                     if (only) {
+                       const fs::path file = options.finding.value_or("");
+                       fuzzing.replay({&*only, 1}, {&file, 1}, result);
+                     } else {
+                       fuzzing.fuzz(entry_of(baseline, findings_id(cast)));
+                     }
                    });
 }
 

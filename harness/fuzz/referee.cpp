@@ -29,8 +29,8 @@ struct Allowance {
 
 }  // namespace
 
-Referee::Referee(const Instrumented& instrumented, const DirectedInputs& directed)
-    : build(instrumented),
+Referee::Referee(Instrumented instrumented, const DirectedInputs& directed)
+    : build(std::move(instrumented)),
       recording_(directed, build.subject.layout),
       directed_(recording_.observed(build.subject.cast.to)),
       flaws_(build.record(recording_)) {

@@ -12,7 +12,7 @@ namespace castcheck {
 
 class Referee {
  public:
-  Referee(const Instrumented& build, const DirectedInputs& directed);
+  Referee(Instrumented instrumented, const DirectedInputs& directed);
 
   // What the directed inputs showed. The tallies are empty if the last flaw is fatal.
   const std::vector<Flaw>& flaws() const { return flaws_; }

@@ -13,8 +13,8 @@ std::string folder_name(const std::string& id) {
   std::string name;
   for (const unsigned char c : id) {
     const bool is_plain = c < 0x80 && (std::isalnum(c) != 0 || c == '-' || c == '_');
-    name += is_plain ? std::string(1, static_cast<char>(c))
-                     : (c == '/' ? "." : fmt::format("%{:02x}", c));
+    const char kept = c == '/' ? '.' : static_cast<char>(c);
+    name += is_plain || c == '/' ? std::string(1, kept) : fmt::format("%{:02x}", c);
   }
   return name;
 }

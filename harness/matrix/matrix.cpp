@@ -68,6 +68,20 @@ std::vector<Compiler> compilers_of(const Cast& cast, const std::vector<std::stri
 // No flag changes a function that is called by its symbol. Only the modes can.
 bool is_prebuilt(const Cast& cast) { return !cast.source.declarations.empty(); }
 
+std::vector<Matrix::Build> builds_of(const Cast& cast, const BuildInfo& own,
+                                     std::span<const Compiler> compilers) {
+  std::vector<Matrix::Build> builds;
+  for (const Compiler& compiler : compilers) {
+    for (const Variant& variant : variants()) {
+      if (is_prebuilt(cast) && variant.takes_modes != Style::kWhole) continue;
+      // Undefined behaviour is not shared out.
+      if (variant.instruments != Instruments::kNone && cast.shard.index != 1) continue;
+      builds.push_back({varied(cast, own, compiler, variant), compiler, variant.name});
+    }
+  }
+  return builds;
+}
+
 std::vector<Trial> trials_of(std::span<const Matrix::Build> builds) {
   std::vector<Trial> trials;
   for (const Matrix::Build& build : builds) {
@@ -124,15 +138,7 @@ Matrix::Matrix(std::span<const Cast* const> casts, std::span<const std::vector<A
       continue;
     std::vector<Compiler>& compilers = found[{cast.source.compiler, *cast.matrix}];
     if (compilers.empty()) compilers = compilers_of(cast, *cast.matrix);
-    for (const Compiler& compiler : compilers) {
-      for (const Variant& variant : variants()) {
-        if (is_prebuilt(cast) && variant.takes_modes != Style::kWhole) continue;
-        // Undefined behaviour is not shared out.
-        if (variant.instruments != Instruments::kNone && cast.shard.index != 1) continue;
-        builds_[i].push_back(
-            {varied(cast, adapters[i].front().info, compiler, variant), compiler, variant.name});
-      }
-    }
+    builds_[i] = builds_of(cast, adapters[i].front().info, compilers);
     for (const Build& build : builds_[i]) all.push_back(&build.cast);
   }
   if (all.empty()) return;

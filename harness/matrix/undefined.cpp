@@ -76,11 +76,10 @@ std::set<std::string> linked_lines(const Built& built) {
 // A compiler also warns of code that the cast never calls.
 std::vector<Site> puns(const Matrix::Build& build) {
   const Built& built = build.adapter.built;
-  const Flags& flags = build.cast.source.flags;
-  const auto last = std::find_if(flags.rbegin(), flags.rend(), [](const std::string& flag) {
-    return flag.starts_with("-f") && flag.ends_with("strict-aliasing");
-  });
-  if (built.puns.empty() || (last != flags.rend() && *last == "-fno-strict-aliasing")) return {};
+  bool allows_puns = false;
+  for (const std::string& flag : build.cast.source.flags)
+    allows_puns = flag == "-fno-strict-aliasing" || (allows_puns && flag != "-fstrict-aliasing");
+  if (built.puns.empty() || allows_puns) return {};
   const std::set<std::string> linked = linked_lines(built);
   std::vector<Site> sites;
   for (const std::string& location : built.puns) {
