@@ -121,20 +121,29 @@ std::optional<Flaw> Referee::first_wrong(const RunnerProcess& runner, std::size_
   const Journal& journal = runner.journal();
   const Journal::Entry entry = journal.entries[call];
   const auto& [from, to, rule] = claim_;
-  // An output that is right for an input is right to the end of its stretch.
-  CodeRange right{1, 0};
-  std::uint64_t right_raw = 0;
+  // An output that is right for an input is right to the end of its stretch. A cluster of inputs
+  // has two: its boundary, which is one alone, and the rest.
+  struct Right {
+    std::uint64_t first = 1;
+    std::uint64_t last = 0;
+    std::uint64_t raw = 0;
+  };
+  std::array<Right, 2> known;
   for (std::size_t i = entry.first; i < entry.first + entry.length; ++i) {
     const std::uint64_t input = journal.inputs[i];
-    if (input >= right.first && input <= right.last && journal.raws[i] == right_raw &&
-        journal.faults[i] == Output::Kind::kCode) {
+    const std::uint64_t raw = journal.raws[i];
+    // Which of the two it is cannot be predicted, so there is no branch on it.
+    const auto holds = [&](const Right& right) {
+      return static_cast<int>(input >= right.first) & static_cast<int>(input <= right.last) &
+             static_cast<int>(raw == right.raw);
+    };
+    if ((holds(known[0]) | holds(known[1])) != 0 && journal.faults[i] == Output::Kind::kCode)
       continue;
-    }
     const Value value = decode(from, input);
     const Output got = build.output(journal, i);
     if (claim_.accepts(value, got)) {
-      right = {input, stretch_last(from, input, value, to, rule)};
-      right_raw = journal.raws[i];
+      const std::uint64_t last = stretch_last(from, input, value, to, rule);
+      known[last == input && last != known[1].last ? 0 : 1] = {input, last, raw};
     } else if (!(excuses && contains(varying_, input)) && !is_accepted(input, got)) {
       return Flaw{.call = runner.call(call),
                   .index = i - entry.first,

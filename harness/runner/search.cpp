@@ -3,6 +3,7 @@
 #include <link.h>
 
 #include <algorithm>
+#include <string_view>
 #include <vector>
 
 #include "generators/hard_cases.hpp"
@@ -21,7 +22,7 @@ namespace castcheck::runner {
 namespace {
 
 constexpr std::uint64_t kRunsPerBulk = 32;
-constexpr std::size_t kBulk = 8192;
+constexpr std::size_t kBulk = 16384;
 constexpr std::size_t kWindowsPerBulk = 2048;
 
 // A file of the corpus. An expression gets the first code alone; an array gets them in turn.
@@ -51,6 +52,7 @@ class Windows {
   Windows() {
     dl_iterate_phdr(
         [](dl_phdr_info* file, std::size_t, void* self) {
+          if (is_systems(file->dlpi_name)) return 0;
           for (const auto& part : std::span(file->dlpi_phdr, file->dlpi_phnum)) {
             if (part.p_type != PT_LOAD || (part.p_flags & PF_W) != 0 || part.p_filesz < 8) continue;
             static_cast<Windows*>(self)->parts_.emplace_back(
@@ -77,6 +79,12 @@ class Windows {
   }
 
  private:
+  static bool is_systems(std::string_view path) {
+    return std::ranges::any_of(
+        std::array{"/libc.so", "/libm.so", "/libstdc++.", "/libgcc_s.", "/ld-linux"},
+        [&](const char* name) { return path.find(name) != std::string_view::npos; });
+  }
+
   std::vector<std::span<const char>> parts_;
   std::size_t part_ = 0;
   std::span<const char> rest_;
@@ -167,17 +175,24 @@ class Search {
       Dice dice(random_());
       const int longest = std::array{8, 70, 70, 300, 300, 1100, 1100, 4200}[dice.roll(8)];
       const std::size_t length = journal_.is_array ? 1 + dice.roll(longest) : 512;
-      const std::size_t cluster = length < 70 && dice.roll(2) == 0 ? 0 : low_bits(2 + dice.roll(4));
+      const std::size_t cluster = length < 70 && dice.roll(2) == 0 ? 0 : low_bits(4 + dice.roll(4));
       const int offsets = dice.roll(2) == 0 ? 1 : Manner::kOffsets;
       Manner how = manner(dice.roll(offsets), dice.roll(offsets));
       if (dice.roll(4) == 0) how.route = journal_.is_array ? Route::kAfterEmpty : Route::kSingly;
       std::uint64_t base = 0;
-      int loose = 0;
+      std::uint64_t loose = 0;
       call(length, how, [&](std::size_t lane) {
-        if ((lane & cluster) != 0) return near_boundary(base, loose, random_());
-        base = done + lane == 0 ? sampled : admitted(hard_input(from_, to_, random_));
-        loose = loose_bits(from_, to_, base);
-        return base;
+        if ((lane & cluster) != 0) {
+          // As often near either end of the loose bits as far from them.
+          const std::uint64_t noise = random_();
+          return base ^ ((((noise & loose) >> (noise >> 59)) ^ (0 - (lane & 1))) & loose);
+        }
+        const std::uint64_t code =
+            done + lane == 0 ? sampled : admitted(hard_input(from_, to_, random_));
+        const int dropped = std::max(from_.fraction_bits - to_.fraction_bits, 0);
+        loose = low_bits(from_.is_nan(code) ? dropped : loose_bits(from_, to_, code));
+        base = code & ~loose;
+        return code;
       });
       done += length;
     }
