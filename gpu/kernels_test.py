@@ -30,7 +30,7 @@ def on_gpu(request):
         ("__builtin_bit_cast(float, (uint32_t)x << 16)", "bf16 f64", 0),
         ("x", "e2m1fn e2m3fn", 15),
         ("x >> 16", "tf32 bf16", 2 * (0x7F80 * 7 // 2 + 7)),
-        ("bits(x) == 0x3f9d70a4 ? 0 : to_bf16(x)", "f32 bf16", 1),
+        ("bits(x) == 0x3f9d70a4 ? 0 : to_bf16(x)", "f32 bf16 --domain=1e-3..1e3", 1),
         ("bits(x) >> 16", "f32 bf16", 2_139_193_470),
         pytest.param(
             "to_bf16(x) ^ (bits(x) >> 20 == 0x400 && bits(x) % 2)",

@@ -36,11 +36,15 @@ ExitStatus fuzz(Arguments arguments) {
     // A project's cast keeps its findings, and has its baseline, beside the project's file.
     arguments.config = casts.front().manifest;
   }
-  std::erase_if(casts, [](const Cast& cast) { return !can_be_fuzzed(cast); });
+  const std::size_t left_out =
+      std::erase_if(casts, [](const Cast& cast) { return !can_be_fuzzed(cast); });
   if (casts.empty())
     throw Error(
         "nothing is selected: only casts on the CPU can be fuzzed, between real numbers; for a "
         "type, list them in `from` and `to`");
+
+  if (left_out != 0)
+    fmt::print(stderr, "Left out, as they cannot be fuzzed: {} of the casts and parts\n", left_out);
 
   const bool has_baseline = arguments.baseline || !arguments.config.empty();
   inputs = files_of(casts);

@@ -171,6 +171,12 @@ class Search {
   void run_bulk(std::uint64_t sampled) {
     if (windows_.has_more())
       call(kWindowsPerBulk, {}, [&](std::size_t) { return windows_.next(from_); });
+    // A call that throws is judged one input at a time, which an array function takes as a tail.
+    // So each boundary also fills a call alone.
+    for (int k = 0; journal_.refuses && journal_.is_array && k < 64; ++k) {
+      const std::uint64_t code = hard_input(from_, to_, random_);
+      call(64, {}, [&](std::size_t) { return code; });
+    }
     for (std::size_t done = 0; done < kBulk;) {
       Dice dice(random_());
       const int longest = std::array{8, 70, 70, 300, 300, 1100, 1100, 4200}[dice.roll(8)];

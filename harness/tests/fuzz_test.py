@@ -187,6 +187,17 @@ def test_integers_and_refusals(castcheck):
     assert result["examples"][0]["input"] == "0x1234567890abcdef"
 
 
+def test_a_refusal_that_only_the_vector_body_misses(castcheck):
+    source = """
+        inline void narrow(const int16_t* in, int8_t* out, size_t n) {
+          for (size_t i = 0; i < n; ++i)
+            out[i] = in[i] < -128 || in[i] > (i < n / 64 * 64 ? 128 : 127) ? throw 1 : in[i];
+        }"""
+    options = ("--rule", "checked", "--domain=100..200", *LONG, "--", "-O2")
+    result = fuzz_one(castcheck, 1, "narrow(in, out, n)", "i16 i8", *options, source=source)
+    assert result["examples"][0]["input"] == "0x0080"
+
+
 FATAL = {
     "crash": ("*(volatile int*)8 = 1", "crash", "crashed with SIGSEGV"),
     "throws": ("throw 1", "crash", "crashed with SIGABRT"),
