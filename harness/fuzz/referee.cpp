@@ -142,6 +142,7 @@ std::optional<Flaw> Referee::first_wrong(const RunnerProcess& runner, std::size_
     const Value value = decode(from, input);
     const Output got = build.output(journal, i);
     if (claim_.accepts(value, got)) {
+      if (got.kind == Output::Kind::kRefused) continue;  // Its raw word means nothing.
       const std::uint64_t last = stretch_last(from, input, value, to, rule);
       known[last == input && last != known[1].last ? 0 : 1] = {input, last, raw};
     } else if (!(excuses && contains(varying_, input)) && !is_accepted(input, got)) {

@@ -198,6 +198,16 @@ def test_a_refusal_that_only_the_vector_body_misses(castcheck):
     assert result["examples"][0]["input"] == "0x0080"
 
 
+def test_a_refusal_does_not_vouch_for_the_next_input(castcheck):
+    """It leaves no output, and the word in its place must not count as a right one."""
+    source = "inline int8_t checked(int16_t x) { return x == 1001 ? 0 : throw 1; }"
+    finding = {"schema": 1, "from": "i16", "inputs": ["0x03e8", "0x03e9"]}
+    file = castcheck.write("finding.json", json.dumps(finding))
+    options = ("--rule", "checked", "--domain=1000..1010", "--replay", file, "--", "-O2")
+    result = fuzz_one(castcheck, 1, "checked(x)", "i16 i8", *options, source=source)
+    assert result["examples"][0]["input"] == "0x03e9"
+
+
 FATAL = {
     "crash": ("*(volatile int*)8 = 1", "crash", "crashed with SIGSEGV"),
     "throws": ("throw 1", "crash", "crashed with SIGABRT"),
