@@ -231,8 +231,7 @@ std::string Built::sources_hash() const {
   // The linker does not name the libraries that others bring in; ldd does, as "NAME => PATH
   // (ADDRESS)".
   Words files = paths;
-  const std::string loaded =
-      run_command({"ldd", fmt::format("/proc/{}/fd/{}", getpid(), library->number())}).output;
+  const std::string loaded = run_command({"ldd", path_for_children(*library)}).output;
   for (const std::string& line : split(loaded, '\n')) {
     const std::size_t start = line.find("=> /");
     if (start != std::string::npos)

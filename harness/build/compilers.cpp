@@ -79,14 +79,20 @@ Compiler describe_compiler(const std::string& name) {
   return {name, fmt::format("{} {}", family, short_version(version))};
 }
 
-std::vector<Compiler> installed_compilers(const std::string& own) {
-  std::vector<Compiler> compilers{describe_compiler(own)};
-  for (const std::string& name : programs_named(std::regex(R"((g|clang)\+\+(-\d+)?)"))) {
+std::vector<Compiler> distinct_compilers(const std::vector<std::string>& names) {
+  std::vector<Compiler> compilers;
+  for (const std::string& name : names) {
     Compiler compiler = describe_compiler(name);
     if (std::ranges::count(compilers, compiler.label, &Compiler::label) == 0)
       compilers.push_back(std::move(compiler));
   }
   return compilers;
+}
+
+std::vector<Compiler> installed_compilers(const std::string& own) {
+  std::vector<std::string> names = programs_named(std::regex(R"((g|clang)\+\+(-\d+)?)"));
+  names.insert(names.begin(), own);
+  return distinct_compilers(names);
 }
 
 std::string fuzzing_compiler(const std::string& own) {

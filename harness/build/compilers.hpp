@@ -16,6 +16,9 @@ struct Compiler {
 // Throws Error if it cannot be run.
 Compiler describe_compiler(const std::string& name);
 
+// The first of each version.
+std::vector<Compiler> distinct_compilers(const std::vector<std::string>& names);
+
 // `own`, and then each other version of g++ and clang++ on PATH.
 std::vector<Compiler> installed_compilers(const std::string& own);
 

@@ -19,10 +19,6 @@ constexpr int kMemoryLimitMb = 2048;
 constexpr double kStartupSeconds = 10;
 constexpr auto kTick = 2ms;
 
-std::string path_of(const FileDescriptor& file) {
-  return fmt::format("/proc/{}/fd/{}", getpid(), file.number());
-}
-
 std::string text_of(const Journal::Text& text) {
   return {text.data(), strnlen(text.data(), text.size())};
 }
@@ -51,7 +47,8 @@ std::shared_ptr<Journal> open_journal(const FileDescriptor& memory, const Cast& 
 }
 
 Child start(const Adapter& adapter, const FileDescriptor& memory, const RunnerOptions& options) {
-  std::vector<std::string> command{path_of(*adapter.built.library), path_of(memory)};
+  std::vector<std::string> command{path_for_children(*adapter.built.library),
+                                   path_for_children(memory)};
   if (!options.corpus.empty()) {
     // castcheck watches for hangs, and AddressSanitizer for the rest. A seed of 0 would be random.
     command.insert(

@@ -55,14 +55,7 @@ Cast varied(Cast cast, const BuildInfo& own, const Compiler& compiler, const Var
 }
 
 std::vector<Compiler> compilers_of(const Cast& cast, const std::vector<std::string>& named) {
-  if (named.empty()) return installed_compilers(cast.source.compiler);
-  std::vector<Compiler> compilers;
-  for (const std::string& name : named) {
-    Compiler compiler = describe_compiler(name);
-    if (std::ranges::count(compilers, compiler.label, &Compiler::label) == 0)
-      compilers.push_back(std::move(compiler));
-  }
-  return compilers;
+  return named.empty() ? installed_compilers(cast.source.compiler) : distinct_compilers(named);
 }
 
 // No flag changes a function that is called by its symbol. Only the modes can.

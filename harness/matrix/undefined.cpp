@@ -1,7 +1,5 @@
 #include "harness/matrix/undefined.hpp"
 
-#include <unistd.h>
-
 #include <regex>
 #include <set>
 
@@ -56,9 +54,8 @@ std::vector<Site> sanitize(const Matrix::Build& build, const DirectedInputs& dir
 // The lines that were linked in, as "NAME:LINE". The linker moves what it drops to address 0, from
 // where that sequence of rows then counts up to its end, "-".
 std::set<std::string> linked_lines(const Built& built) {
-  const CommandResult table =
-      run_command({"readelf", "--wide", "--debug-dump=decodedline",
-                   fmt::format("/proc/{}/fd/{}", getpid(), built.library->number())});
+  const CommandResult table = run_command(
+      {"readelf", "--wide", "--debug-dump=decodedline", path_for_children(*built.library)});
   static const std::regex kRow(R"(^(.*?\S)\s+(\d+|-)\s+(0|0x[0-9a-f]+)(\s.*)?$)");
   std::set<std::string> lines;
   bool is_dropped = false;

@@ -170,6 +170,10 @@ void Child::stop() {
   read_output();  // One read empties a pipe.
 }
 
+std::string path_for_children(const FileDescriptor& file) {
+  return fmt::format("/proc/{}/fd/{}", getpid(), file.number());
+}
+
 CommandResult run_command(const std::vector<std::string>& command,
                           std::vector<std::string> variables) {
   variables.emplace_back("LC_ALL=C");  // Its messages are parsed.

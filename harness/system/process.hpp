@@ -52,6 +52,9 @@ class Child {
   std::chrono::microseconds exit_wait_{20};
 };
 
+// The path by which another process opens a file that this one holds.
+std::string path_for_children(const FileDescriptor& file);
+
 struct CommandResult {
   bool succeeded = false;
   std::string output;
