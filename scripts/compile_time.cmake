@@ -1,4 +1,5 @@
 # Keeps the build short. Targets come in groups, each with its options and its precompiled headers.
+# A target's sources in one folder are compiled as one, so their private names must differ.
 file(CONFIGURE OUTPUT generated/empty.cpp CONTENT "")
 
 # castcheck_group(NAME TARGETS ... [OPTIONS ...] [HEADERS ...] [LIBRARIES ...])
@@ -13,6 +14,13 @@ function(castcheck_group name)
   foreach(target ${group_TARGETS})
     target_compile_options(${target} PRIVATE ${group_OPTIONS})
     target_precompile_headers(${target} REUSE_FROM ${name})
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    get_target_property(sources ${target} SOURCES)
+    foreach(source ${sources})
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(GET folder FILENAME folder)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+    endforeach()
   endforeach()
 endfunction()
 
@@ -27,6 +35,10 @@ file(GLOB hot_sources CONFIGURE_DEPENDS
      harness/operations/*_grid.cpp harness/operations/*_operation.cpp)
 set_source_files_properties(${hot_sources} PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
+# In a larger unit the compiler would inline less in these. Highway includes words.cpp again.
+set_source_files_properties(
+  harness/engine/dense.cpp harness/engine/repeat_pass.cpp harness/engine/sorted_pass.cpp
+  harness/engine/words.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The linker keeps the first copy of an inline function, which must be the hot one.
 target_link_libraries(castcheck PRIVATE $<TARGET_OBJECTS:castcheck_engine>
                       $<TARGET_OBJECTS:castcheck_generators> $<TARGET_OBJECTS:castcheck_oracles>)

@@ -18,7 +18,7 @@ namespace castcheck {
 namespace {
 
 using namespace std::chrono_literals;
-using Json = nlohmann::json;
+using Record = nlohmann::json;
 using Time = std::chrono::nanoseconds;
 using Words = std::vector<std::string>;
 
@@ -118,7 +118,7 @@ class Entry {
   std::optional<Built> reuse() const {
     if (!fs::exists(record_path())) return std::nullopt;
     try {
-      const Json record = Json::from_cbor(read_file(record_path()));
+      const Record record = Record::from_cbor(read_file(record_path()));
       if (record.at("key") != key_) return std::nullopt;
       for (const auto& [path, text] : record.at("stamps").items()) {
         if (text != stamp(path).text) return std::nullopt;
@@ -132,7 +132,7 @@ class Entry {
         if (!is_own(path)) built.paths.push_back(path);
       }
       return built;
-    } catch (const Json::exception&) {
+    } catch (const Record::exception&) {
       return std::nullopt;  // A damaged record.
     }
   }
@@ -199,8 +199,8 @@ class Entry {
   }
 
   void remember(const Built& built, Time started) const {
-    Json stamps{{library_path().string(), stamp(library_path()).text}};
-    Json hashes = Json::object();
+    Record stamps{{library_path().string(), stamp(library_path()).text}};
+    Record hashes = Record::object();
     for (const std::string& path : built.paths) {
       const Stamp now = stamp(path);
       if (now.changed > started) return;  // The compiler may have read the file as it was before.
@@ -209,13 +209,13 @@ class Entry {
     }
     // CBOR, since paths need not be UTF-8.
     std::string bytes;
-    Json::to_cbor({{"key", key_},
-                   {"compiler_version", built.compiler_version},
-                   {"error", built.error},
-                   {"puns", built.puns},
-                   {"stamps", stamps},
-                   {"hashes", hashes}},
-                  bytes);
+    Record::to_cbor({{"key", key_},
+                     {"compiler_version", built.compiler_version},
+                     {"error", built.error},
+                     {"puns", built.puns},
+                     {"stamps", stamps},
+                     {"hashes", hashes}},
+                    bytes);
     write_file(record_path(), bytes);
   }
 
