@@ -69,6 +69,7 @@ struct Cast {
   bool is_array = false;
   std::string condition;  // For the preprocessor; the cast is skipped where it is false.
   Operation operation = Operation::kCast;
+  Blocking blocking = Blocking::kNone;
   std::optional<TypePart> part;
   Format from;
   Format to;
@@ -118,8 +119,8 @@ struct Cast {
     domain_text = std::move(inputs);
   }
 
-  Scalar source_scalar() const { return {from, takes_complex(operation)}; }
-  Scalar target_scalar() const { return {to, gives_complex(operation)}; }
+  Scalar source_scalar() const { return source_of(operation, from, blocking); }
+  Scalar target_scalar() const { return target_of(operation, to, blocking); }
 
   // "f32-bf16", or "bf16-lt".
   std::string signature() const {

@@ -15,6 +15,9 @@ enum class Operation : std::uint8_t {
   kComplexToComplex,
   kComplexToReal,
   kRealToComplex,
+  kQuantise,
+  kDequantise,
+  kStochastic,
   // The rest belong to one type.
   kLimits,
   kIsnan,
@@ -32,11 +35,18 @@ enum class Operation : std::uint8_t {
   kGt,
   kGe,
 };
-inline constexpr Names<Operation, 19> kOperationNames{
-    "operation",
-    {"cast", "complex-complex", "complex-real", "real-complex", "limits", "isnan", "isinf",
-     "isfinite", "isnormal", "signbit", "fpclassify", "neg", "abs", "eq", "ne", "lt", "le", "gt",
-     "ge"}};
+inline constexpr Names<Operation, 22> kOperationNames{"operation",
+                                                      {"cast",         "complex-complex",
+                                                       "complex-real", "real-complex",
+                                                       "quantise",     "dequantise",
+                                                       "stochastic",   "limits",
+                                                       "isnan",        "isinf",
+                                                       "isfinite",     "isnormal",
+                                                       "signbit",      "fpclassify",
+                                                       "neg",          "abs",
+                                                       "eq",           "ne",
+                                                       "lt",           "le",
+                                                       "gt",           "ge"}};
 
 constexpr bool is_of_one_type(Operation operation) { return operation >= Operation::kLimits; }
 constexpr bool is_comparison(Operation operation) { return operation >= Operation::kEq; }
@@ -50,10 +60,20 @@ constexpr bool gives_complex(Operation operation) {
   return operation == Operation::kComplexToComplex || operation == Operation::kRealToComplex;
 }
 
-// A format, or a complex number with two parts in it.
+constexpr bool is_of_blocks(Operation operation) {
+  return operation == Operation::kQuantise || operation == Operation::kDequantise;
+}
+// Whether a cast's types alone tell that it is this operation.
+constexpr bool follows_from_types(Operation operation) { return operation < Operation::kQuantise; }
+
+// Which scale the elements of a block share.
+enum class Blocking : std::uint8_t { kNone, kMx, kNv };
+
+// A format, a complex number with two parts in it, or the element of a block format.
 struct Scalar {
   Format format;
   bool is_complex = false;
+  Blocking blocking = Blocking::kNone;
 
   bool operator==(const Scalar&) const = default;
 };
@@ -61,6 +81,14 @@ struct Scalar {
 Scalar parse_scalar(std::string_view text);
 std::string name_of(const Scalar& scalar);
 Operation cast_between(const Scalar& from, const Scalar& to);
+constexpr Scalar source_of(Operation operation, const Format& from, Blocking blocking) {
+  return {from, takes_complex(operation),
+          operation == Operation::kDequantise ? blocking : Blocking::kNone};
+}
+constexpr Scalar target_of(Operation operation, const Format& to, Blocking blocking) {
+  return {to, gives_complex(operation),
+          operation == Operation::kQuantise ? blocking : Blocking::kNone};
+}
 
 // A key that orders codes as their values. Empty for NaN.
 constexpr std::optional<std::int64_t> order_of(const Format& format, std::uint64_t code) {

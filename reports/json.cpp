@@ -171,7 +171,7 @@ Json result_json(const Result& result) {
             {"coverage", kCoverageNames[result.coverage]},
             {"inputs", result.tally.inputs()},
             {"mismatches", result.tally.mismatches()}};
-  if (is_of_one_type(result.operation)) json["operation"] = kOperationNames[result.operation];
+  if (!follows_from_types(result.operation)) json["operation"] = kOperationNames[result.operation];
   add_text(json, "type", result.type);
   if (result.is_lacking) json["lacking"] = true;
   add_text(json, "domain", result.domain);
@@ -190,6 +190,8 @@ Json result_json(const Result& result) {
   json["classes"] = classes_json(result.tally);
   json["choices"] = choices_json(result);
   json["probes"] = probes_json(result);
+  for (const auto& [topic, text] : result.observed)
+    json["observed"].push_back({{"topic", topic}, {"text", text}});
   json["diagnosis"] =
       array_of(result.diagnosis, [&](const Diagnosis& one) { return diagnosis_json(result, one); });
   if (!result.fits.empty()) json["fits"] = result.fits;

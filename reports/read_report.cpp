@@ -265,6 +265,9 @@ Result read_result(const Stored& json) {
                           [&](const Stored& one) { return read_cell(one, result.from); });
   if (json.contains("fuzz")) result.fuzz = read_fuzz(json["fuzz"]);
   result.fits = each_in(json.value("fits", Stored::array()), text_in);
+  result.observed = each_in(json.value("observed", Stored::array()), [](const Stored& one) {
+    return std::pair(text_in(one.at("topic")), text_in(one.at("text")));
+  });
   const Stored probes = json.value("probes", Stored::object());
   for (const auto& [name, probe] : probes.items()) {
     result.probes.push_back({kClassNames.parse(name),

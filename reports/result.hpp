@@ -141,6 +141,7 @@ struct Result {
   std::string definition;  // A hash of what its manifest says.
   std::string note;        // From the manifest.
   Operation operation = Operation::kCast;
+  Blocking blocking = Blocking::kNone;
   std::string type;  // The C++ type that it is a part of, if any.
   Format from;
   Format to;
@@ -154,8 +155,9 @@ struct Result {
 
   Verdict verdict = Verdict::kError;
   Coverage coverage = Coverage::kSampled;
-  std::string message;      // Why it is an error, was skipped, or was not exhaustive.
-  bool is_lacking = false;  // Skipped, because the type has no such part.
+  std::string message;             // Why it is an error, was skipped, or was not exhaustive.
+  bool is_lacking = false;         // Skipped, because the type has no such part.
+  bool has_every_maximum = false;  // Of a quantiser's blocks.
   std::optional<int> directed_version;
   std::vector<BuildInfo> builds;
   std::vector<PassInfo> passes;
@@ -164,6 +166,8 @@ struct Result {
   std::vector<Diagnosis> diagnosis;  // Worst first.
   std::vector<std::string> fits;     // Options under which a failing cast would pass.
   std::vector<Probe> probes;
+  // What the subject of an operation did where that is open: topics, each with its text.
+  std::vector<std::pair<std::string, std::string>> observed;
   std::vector<Example> examples;
   std::optional<std::vector<Ramp>> trace;  // In stored words.
   std::optional<ShardInfo> shard;
@@ -171,8 +175,8 @@ struct Result {
   std::optional<FuzzInfo> fuzz;
   double seconds = 0;
 
-  Scalar source() const { return {from, takes_complex(operation)}; }
-  Scalar target() const { return {to, gives_complex(operation)}; }
+  Scalar source() const { return source_of(operation, from, blocking); }
+  Scalar target() const { return target_of(operation, to, blocking); }
   bool was_checked() const { return verdict <= Verdict::kFail; }
   bool was_cut_short() const {
     return !diagnosis.empty() &&

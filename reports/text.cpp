@@ -426,6 +426,7 @@ Rows fact_rows(const Result& result) {
       {"rule", show_rule(result.rule) +
                    (result.rule_inferred ? " (the best fit, as no rule was given)" : "")});
   if (!result.rule.caveat.empty()) rows.push_back({"caveat", result.rule.caveat});
+  for (const auto& [topic, text] : result.observed) rows.push_back({topic, text});
   if (!result.note.empty()) rows.push_back({"note", result.note});
   for (std::size_t i = 0; i < result.tally.choices.size(); ++i) {
     const Choice& choice = result.tally.choices[i];

@@ -32,16 +32,31 @@ class Calls {
  public:
   // With `one_by_one`, so does pass 0, and the note tells which element a crash was on.
   Calls(std::span<const Adapter* const> passes, Worker& worker, CallNote& note, bool one_by_one)
-      : worker_(worker), note_(note), one_by_one_(one_by_one) {
-    for (const Adapter* adapter : passes) entries_.push_back(load_operation(*adapter));
+      : adapters_(passes),
+        entries_(passes.size()),
+        worker_(worker),
+        note_(note),
+        one_by_one_(one_by_one) {}
+
+  std::size_t passes() const { return adapters_.size(); }
+  const OperationEntry& entry(std::size_t pass) const {
+    if (entries_[pass] == nullptr) entries_[pass] = load_operation(adapter(pass));
+    return *entries_[pass];
   }
 
-  std::size_t passes() const { return entries_.size(); }
-  const OperationEntry& entry(std::size_t pass) const { return *entries_[pass]; }
+  // For a grid that calls its subject in a way of its own. It notes each call before it makes it.
+  const Adapter& adapter(std::size_t pass) const { return *adapters_[pass]; }
+  Worker& worker() const { return worker_; }
+  bool one_by_one() const { return one_by_one_; }
+  void note(std::size_t pass, const Operands& words) {
+    note_ = {true, note_.unit, pass, words};
+    worker_.beat();
+  }
 
   void run(std::size_t pass, Row row, int swept_bytes = sizeof(std::uint64_t)) {
     const std::size_t end = row.end;
     const std::size_t step = pass == 0 && !one_by_one_ ? end - row.begin : 1;
+    const OperationEntry& subject = entry(pass);
     note_.is_set = true;
     note_.pass = pass;
     note_.words[1 - row.swept_index] = row.fixed;
@@ -49,12 +64,13 @@ class Calls {
       row.end = row.begin + step;
       note_.words[row.swept_index] = load_word(row.swept, row.begin, swept_bytes);
       worker_.beat();
-      entries_[pass]->run(row);
+      subject.run(row);
     }
   }
 
  private:
-  std::vector<const OperationEntry*> entries_;
+  std::span<const Adapter* const> adapters_;
+  mutable std::vector<const OperationEntry*> entries_;  // Loaded on first use.
   Worker& worker_;
   CallNote& note_;
   bool one_by_one_;

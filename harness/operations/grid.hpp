@@ -26,6 +26,10 @@ class Grid {
 
   virtual Worded word(const Case& one) const = 0;
   virtual std::pair<Cause, std::string> symptom(const Case& first) const = 0;
+  // The options that show a case again, after those of its rule.
+  virtual std::vector<std::string> options(const Case& /*first*/) const { return {}; }
+  // Comes last, after a run to the end.
+  virtual void conclude(Result& /*result*/) {}
 };
 
 std::unique_ptr<Grid> comparison_grid(const Cast& cast, Coverage coverage);

@@ -29,12 +29,17 @@ enum class Cause : std::uint8_t {
   kCrash,
   kHang,
   kUnexplained,
+  kBlockScale,
+  kNibbleOrder,
+  kStochasticBias,
 };
-inline constexpr Names<Cause, 20> kCauseNames{
-    "cause", {"nan-lost",    "wrong-format",  "infinity",      "overflow",    "subnormal-flush",
-              "subnormal",   "truncation",    "rounding-mode", "ties-away",   "double-rounding",
-              "sticky-bits", "negative-zero", "position",      "environment", "undefined-behaviour",
-              "limits",      "comparison",    "crash",         "hang",        "unexplained"}};
+inline constexpr Names<Cause, 23> kCauseNames{
+    "cause",
+    {"nan-lost",    "wrong-format",  "infinity",       "overflow",    "subnormal-flush",
+     "subnormal",   "truncation",    "rounding-mode",  "ties-away",   "double-rounding",
+     "sticky-bits", "negative-zero", "position",       "environment", "undefined-behaviour",
+     "limits",      "comparison",    "crash",          "hang",        "unexplained",
+     "block-scale", "nibble-order",  "stochastic-bias"}};
 
 // What came out, in a word.
 enum class Sort : std::uint8_t { kZero, kNumber, kInfinity, kNan, kLargest };

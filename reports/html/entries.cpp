@@ -17,8 +17,9 @@ std::vector<Entries> by_format(std::span<const Entry> entries, Scalar (Result::*
                                bool (*comes_first)(const Format&)) {
   auto groups = grouped(entries, [&](const Entry& entry) { return (entry.result->*side)(); });
   std::ranges::sort(groups, {}, [&](const Entries& group) {
-    const auto [format, is_complex] = (group.front().result->*side)();
-    return std::tuple(is_complex, !comes_first(format), rank_of(format), group.front().index);
+    const auto [format, is_complex, blocking] = (group.front().result->*side)();
+    return std::tuple(is_complex, blocking, !comes_first(format), rank_of(format),
+                      group.front().index);
   });
   return groups;
 }
