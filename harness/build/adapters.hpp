@@ -14,6 +14,8 @@ namespace castcheck {
 // The floating-point environment in which a subject is called.
 enum class FloatMode : std::uint8_t { kDefault, kFlush, kUp, kDown, kTowardZero };
 
+class Callback;
+
 // One cast in one configuration.
 struct Adapter {
   BuildInfo info;
@@ -23,8 +25,9 @@ struct Adapter {
   std::string sources;  // For a shard, Built::sources_hash(). `built` keeps no paths.
 
   FloatMode mode = FloatMode::kDefault;
+  std::shared_ptr<Callback> callback;  // In place of all that is built or linked.
 
-  bool exists() const { return linked != nullptr || built.library; }
+  bool exists() const { return linked != nullptr || callback || built.library; }
 };
 
 // For each cast, its adapters in the order of its configurations. `gpu` is needed for casts on one.

@@ -70,7 +70,7 @@ void ask_together(std::span<const Question> questions, std::span<Reply> replies,
 // Throws Error or Breakdown with what went wrong.
 void ask_alone(const Question& question, Reply& reply, const WorkerPool& pool) {
   const Built& built = question.adapter.built;
-  if (!built.library) throw Error("does not build: {}", built.error);
+  if (!question.adapter.exists()) throw Error("does not build: {}", built.error);
   reply.state = Reply::State::kLacksCast;
   if (const std::optional<Subject> subject = inspect(question.cast, question.adapter, pool)) {
     Pass(*subject, pool).run(1, [&](Worker&, auto& caller) {

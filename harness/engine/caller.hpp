@@ -17,6 +17,7 @@ namespace castcheck {
 
 // Past 2^16, where a 16-bit index wraps.
 inline constexpr std::size_t kLongestCall = (17 * Shuffle::kBatch) - 1;
+static_assert(kLongestCall + Shuffle::kMaxOffset <= Callback::kRoom);
 
 enum class Style : std::uint8_t { kWhole, kSingly };
 
@@ -48,9 +49,10 @@ class Caller {
  public:
   Caller(const Subject& subject, Worker& worker, CallRecord& record)
       : entry_(subject.load()),
+        callback_(subject.callback()),
         mask_(static_cast<Raw>(subject.output_mask())),
         refuses_(subject.cast.conversion().refuses()),
-        is_array_(subject.cast.is_array),
+        is_array_(subject.cast.is_array || callback_ != nullptr),
         worker_(worker),
         record_(record) {}
 
@@ -60,7 +62,7 @@ class Caller {
     const std::span<Raw> raws = run(style, shape, fill, 0, kPoison);
     Outputs<Raw> outputs{raws, count_leading<Raw>(raws, raws[0]) == raws.size(),
                          std::exchange(refusals_, {})};
-    if (outputs.uniform ? raws[0] == kPoison : holds_poison(raws)) {
+    if (callback_ == nullptr && (outputs.uniform ? raws[0] == kPoison : holds_poison(raws))) {
       // The prefill is also a valid output, so only a second one tells what was left unwritten.
       constexpr auto kOther = static_cast<Raw>(~kPoison);
       const std::span<Raw> again = run(style, shape, fill, kRoom, kOther);
@@ -77,7 +79,9 @@ class Caller {
     return outputs;
   }
 
-  bool can_enumerate() const { return entry_.enumerate != nullptr && !refuses_; }
+  bool can_enumerate() const {
+    return (entry_.enumerate != nullptr || callback_ != nullptr) && !refuses_;
+  }
   // The adapter's own loop stores every output, so it needs no prefill.
   std::span<const Raw> enumerate(std::uint64_t first) {
     note_consecutive(first, CASTCHECK_CHUNK);
@@ -85,6 +89,20 @@ class Caller {
     entry_.enumerate(static_cast<std::uint32_t>(first), raws.data());
     apply_mask(raws);
     return raws;
+  }
+
+  // The same for a callback, whose outputs are read where they lie. They are not yet masked.
+  Callback::Steps enumerate(std::uint64_t first, std::size_t length) {
+    note_consecutive(first, length);
+    return callback_->enumerate(worker_.index(), static_cast<std::uint32_t>(first), length);
+  }
+  // At most CASTCHECK_CHUNK of those.
+  std::span<const Raw> masked(std::span<const Raw> raws) {
+    if (mask_ == static_cast<Raw>(~Raw{0})) return raws;
+    const std::span<Raw> copy = outputs_.subspan(kStart, raws.size());
+    std::ranges::copy(raws, copy.begin());
+    apply_mask(copy);
+    return copy;
   }
 
   // For a kernel that runs the codes from `first` on.
@@ -120,14 +138,13 @@ class Caller {
     record_.shape = shape;
     record_.consecutive = false;
     worker_.beat();
-    castcheck_convert* convert = style == Style::kWhole ? entry_.convert : entry_.convert_singly;
     refusals_.clear();
     try {
-      convert(inputs, raws.data(), shape.length);
+      convert(style, inputs, raws.data(), shape.length);
     } catch (...) {
-      if (!refuses_) throw;
+      rethrow_unless_refusal();
       fill(std::span(inputs, shape.length));  // The subject may have changed them.
-      find_refusals(convert, inputs, raws);
+      find_refusals(style, inputs, raws);
       if (refusals_.empty()) throw;
       if (is_array_ && style == Style::kWhole) {
         fill(std::span(inputs, shape.length));
@@ -137,12 +154,34 @@ class Caller {
     return raws;
   }
 
+  void convert(Style style, Word* in, Raw* out, std::size_t length) {
+    if (callback_ == nullptr)
+      return (style == Style::kWhole ? entry_.convert : entry_.convert_singly)(in, out, length);
+    const unsigned worker = worker_.index();
+    const std::size_t offset = record_.shape.input_offset;
+    worker_.beat();
+    std::copy_n(in, length, static_cast<Word*>(callback_->inputs(worker)) + offset);
+    std::copy_n(static_cast<const Raw*>(callback_->convert(worker, offset, length)), length, out);
+  }
+
+  // For a handler. Of all that a callback throws, only its subject's own exception is a refusal.
+  void rethrow_unless_refusal() const {
+    if (!refuses_) throw;
+    if (callback_ == nullptr) return;
+    try {
+      throw;
+    } catch (const Failed& failed) {
+      if (failed.kind != Failure::Kind::kThrow) throw;
+    }
+  }
+
   // A throw ends a whole call, so each of its inputs is then tried alone.
-  void find_refusals(castcheck_convert* convert, Word* inputs, std::span<Raw> raws) {
+  void find_refusals(Style style, Word* inputs, std::span<Raw> raws) {
     for (std::size_t i = 0; i < raws.size(); ++i) {
       try {
-        convert(inputs + i, &raws[i], 1);
+        convert(style, inputs + i, &raws[i], 1);
       } catch (...) {
+        rethrow_unless_refusal();
         raws[i] = 0;
         refusals_.push_back({i, Output::Kind::kRefused});
       }
@@ -154,9 +193,10 @@ class Caller {
   void retry_in_long_calls(Word* inputs, std::span<Raw> raws) {
     const auto throws = [&](Word* in, Raw* out, std::size_t length) {
       try {
-        entry_.convert(in, out, length);
+        convert(Style::kWhole, in, out, length);
         return false;
       } catch (...) {
+        rethrow_unless_refusal();
         return true;
       }
     };
@@ -204,6 +244,7 @@ class Caller {
   }
 
   const castcheck_entry& entry_;
+  Callback* callback_;
   Raw mask_;
   bool refuses_;
   bool is_array_;

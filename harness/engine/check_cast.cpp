@@ -1,6 +1,7 @@
 #include "harness/engine/check_cast.hpp"
 
 #include "generators/all_inputs.hpp"
+#include "generators/few_calls.hpp"
 #include "harness/build/adapter_source.hpp"
 #include "harness/engine/diagnose.hpp"
 #include "harness/engine/repeat_pass.hpp"
@@ -88,8 +89,13 @@ class Check {
   }
 
   // Shuffled calls leave out most of the inputs that are refused.
-  std::uint64_t repeated_inputs(Style style, const Recording& recording) const {
+  std::uint64_t repeated_inputs(const Subject& subject, Style style,
+                                const Recording& recording) const {
     const auto [begin, end, mismatches] = sorted_.directed;
+    if (style == Style::kSingly && subject.callback() != nullptr) {
+      const std::vector<std::uint64_t> few = few_positions(recording.inputs, conversion_);
+      return std::ranges::lower_bound(few, end) - std::ranges::lower_bound(few, begin);
+    }
     std::uint64_t inputs = end - begin;
     if (style == Style::kSingly || !conversion_.refuses()) return inputs;
     for (std::uint64_t at = begin; at < end; ++at) inputs -= recording.is_refusal(at) ? 1 : 0;
@@ -110,9 +116,11 @@ class Check {
     pool.on_progress = [&](double) { pool_.on_progress(share); };
     const auto repeat = [&](const Subject& subject, Style style) {
       const bool singly = style == Style::kSingly;
-      begin_pass(singly ? "singly" : "shuffled", subject, repeated_inputs(style, recording));
+      begin_pass(singly ? "singly" : "shuffled", subject,
+                 repeated_inputs(subject, style, recording));
       // An expression that is called singly is no longer inlined; an array call is merely short.
-      const bool same_code = &subject == &main && (cast_.is_array || !singly);
+      const bool same_code =
+          &subject == &main && (cast_.is_array || main.callback() != nullptr || !singly);
       const Cause kind = same_code ? Cause::kPosition : Cause::kEnvironment;
       later_.push_back({run_repeat_pass(subject, style, kind, recording, sorted_.directed, pool),
                         kind,
@@ -143,7 +151,7 @@ class Check {
       cell.unavailable = "needs " + cast_.condition;
       return;
     }
-    begin_pass("matrix", *subject, repeated_inputs(trial.style, recording));
+    begin_pass("matrix", *subject, repeated_inputs(*subject, trial.style, recording));
     later_.push_back({run_repeat_pass(*subject, trial.style, Cause::kEnvironment, recording,
                                       sorted_.directed, pool, /*is_trial=*/true),
                       Cause::kEnvironment, "is wrong only in some trials of the matrix",

@@ -3,6 +3,8 @@
 #include <bitset>
 #include <numeric>
 
+#include "generators/few_calls.hpp"
+
 namespace castcheck {
 namespace {
 
@@ -86,9 +88,8 @@ class Repeater {
         caller_(caller),
         rejudge_(rejudge) {}
 
-  void run_singly(std::uint64_t batch) {
-    const std::uint64_t first = batch * kBatch;
-    const std::size_t length = std::min<std::uint64_t>(kBatch, recording_.inputs.size() - first);
+  void run_singly(std::uint64_t first, std::size_t most) {
+    const std::size_t length = std::min<std::uint64_t>(most, recording_.inputs.size() - first);
     const Outputs<Raw> outputs = caller_.call(
         Style::kSingly, {length, 0, 0}, [&](auto words) { recording_.inputs.fill(first, words); });
     compare(outputs, recorded_ == nullptr ? nullptr : recorded_ + first, Style::kSingly,
@@ -104,9 +105,7 @@ class Repeater {
       compare(outputs, recorded_ == nullptr ? nullptr : &wanted_[at], Style::kWhole,
               [&](std::size_t i) { return position_of(order_[(at + i) % kBatch]); });
     };
-    // On a GPU an expression's lanes are threads, and each call costs a launch.
-    const auto calls = subject_.on_gpu() || !ragged ? std::vector<Shuffle::Call>{{kBatch, 0, 0}}
-                                                    : Shuffle::calls(batch);
+    const std::vector<Shuffle::Call> calls = calls_of(batch, ragged);
     gather(shuffle, batch, calls);
     std::size_t at = 0;
     for (const Shuffle::Call& shape : calls) run(std::exchange(at, at + shape.length), shape);
@@ -121,6 +120,12 @@ class Repeater {
   }
 
  private:
+  std::vector<Shuffle::Call> calls_of(std::uint64_t batch, bool ragged) const {
+    // On a GPU an expression's lanes are threads, and each call costs a launch.
+    if (subject_.on_gpu() || !ragged) return {{kBatch, 0, 0}};
+    return subject_.callback() == nullptr ? Shuffle::calls(batch) : few_calls(batch);
+  }
+
   void gather(const Shuffle& shuffle, std::uint64_t batch, std::span<const Shuffle::Call> calls) {
     strips_ = shuffle.strips(batch);
     order_ = shuffle.order(batch);
@@ -259,8 +264,13 @@ RepeatResult run_repeat_pass(const Subject& subject, Style style, Cause kind,
                              bool is_trial) {
   const SharedArray<std::atomic<std::uint8_t>> changes(is_trial ? recording.inputs.size() : 0);
   const Shuffle shuffle(recording.inputs, subject.cast.from);
-  const std::uint64_t batches =
+  std::uint64_t batches =
       style == Style::kWhole ? shuffle.batches() : (recording.inputs.size() + kBatch - 1) / kBatch;
+  std::vector<std::uint64_t> few;
+  if (style == Style::kSingly && subject.callback() != nullptr) {
+    few = few_positions(recording.inputs, subject.cast.conversion());
+    batches = few.size();
+  }
   const bool ragged = !is_trial || subject.cast.is_array;
   const Pass pass(subject, pool);
   const SharedArray<RepeatResult> shares(pass.jobs());
@@ -271,8 +281,13 @@ RepeatResult run_repeat_pass(const Subject& subject, Style style, Cause kind,
     while (const auto unit = worker.next_unit()) {
       const std::uint64_t end = std::min(batches, (*unit + 1) * kBatchesPerUnit);
       for (std::uint64_t batch = *unit * kBatchesPerUnit; batch < end; ++batch) {
-        style == Style::kWhole ? repeater.run_shuffled(shuffle, batch, ragged)
-                               : repeater.run_singly(batch);
+        if (style == Style::kWhole) {
+          repeater.run_shuffled(shuffle, batch, ragged);
+        } else if (few.empty()) {
+          repeater.run_singly(batch * kBatch, kBatch);
+        } else {
+          repeater.run_singly(few[batch], 1);
+        }
       }
     }
   });

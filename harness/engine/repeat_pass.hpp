@@ -19,8 +19,8 @@ struct RepeatResult {
 };
 
 // Style::kWhole runs the inputs shuffled, and Style::kSingly one at a time. All run, but only the
-// positions in `judged` count. `kind` is what a difference would depend on. Throws Breakdown if the
-// subject does not return.
+// positions in `judged` count; a callback gets only few_positions() one at a time. `kind` is what a
+// difference would depend on. Throws Breakdown if the subject does not return.
 RepeatResult run_repeat_pass(const Subject& subject, Style style, Cause kind,
                              const Recording& recording, const Unit& judged, const WorkerPool& pool,
                              bool is_trial = false);

@@ -15,6 +15,10 @@ constexpr std::uint64_t kGpuCall = 1 << 16;
 
 constexpr std::uint32_t kGpuStepCapacity = 1 << 18;
 
+std::uint64_t longest_call(const Subject& subject) {
+  return subject.callback() == nullptr ? kGpuCall : subject.callback()->long_call();
+}
+
 // One worker's share of the pass.
 template <InputSet Inputs, class Word, class Raw, class Sink>
 class Sweeper {
@@ -38,14 +42,33 @@ class Sweeper {
   bool is_consecutive() const { return kExhaustive && subject_.cast.from.padding_bits == 0; }
 
   void run_calls(std::uint64_t begin, std::uint64_t end) {
-    const std::uint64_t chunk = subject_.on_gpu() ? kGpuCall : std::uint64_t{CASTCHECK_CHUNK};
-    const bool enumerates = is_consecutive() && caller_.can_enumerate();
+    const bool has_callback = subject_.callback() != nullptr;
+    const std::uint64_t chunk =
+        subject_.on_gpu() || has_callback ? kGpuCall : std::uint64_t{CASTCHECK_CHUNK};
+    const bool enumerates = is_consecutive() && caller_.can_enumerate() &&
+                            (!has_callback || sizeof(Word) == sizeof(std::uint32_t));
+    if (enumerates && has_callback) return run_long_calls(begin, end);
     for (std::uint64_t at = begin; at < end; at += chunk) {
       if (enumerates && end - at >= chunk) {
         runs_.add(at, caller_.enumerate(inputs_.at(at)));
       } else {
         runs_.add(at, caller_.call(Style::kWhole, {std::min(chunk, end - at), 0, 0},
                                    [&](std::span<Word> words) { fill(at, words); }));
+      }
+    }
+  }
+
+  void run_long_calls(std::uint64_t begin, std::uint64_t end) {
+    const std::uint64_t longest = subject_.callback()->long_call();
+    for (std::uint64_t at = begin; at < end; at += longest) {
+      const std::size_t length = std::min(longest, end - at);
+      const auto [words, starts] = caller_.enumerate(inputs_.at(at), length);
+      const auto* raws = static_cast<const Raw*>(words);
+      for (std::size_t k = 0; k < starts.size(); ++k)
+        runs_.step(at + starts[k], static_cast<Raw>(raws[k] & subject_.output_mask()));
+      for (std::size_t i = 0; starts.empty() && i < length; i += CASTCHECK_CHUNK) {
+        const std::span piece(raws + i, std::min<std::size_t>(CASTCHECK_CHUNK, length - i));
+        runs_.add(at + i, caller_.masked(piece));
       }
     }
   }
@@ -106,15 +129,15 @@ void require_agreement(const gpu::ComparisonCounts& device, const Tallies& host)
 // calls that it would get without shards.
 template <InputSet Inputs>
 std::vector<Unit> make_units(const Inputs& inputs, const Domain& domain, std::uint64_t size,
-                             const Unit& share) {
+                             std::uint64_t call, const Unit& share) {
   std::vector<Unit> units;
   std::uint64_t start = 0;
   for (const CodeRange& range : domain) {
     const std::uint64_t stop = inputs.count_through(range.last);
     const auto call_start = [&](std::uint64_t position) {
-      return std::min(stop, start + ((std::max(position, start) - start) / kGpuCall * kGpuCall));
+      return std::min(stop, start + ((std::max(position, start) - start) / call * call));
     };
-    const std::uint64_t end = call_start(share.end + kGpuCall - 1);
+    const std::uint64_t end = call_start(share.end + call - 1);
     for (std::uint64_t begin = call_start(share.begin); begin < end; begin = units.back().end) {
       units.push_back({begin, std::min(end, begin + size)});
     }
@@ -132,7 +155,8 @@ SortedResult sweep(const Subject& subject, const Inputs& inputs, std::uint64_t u
   const Pass pass(subject, pool);
   const SharedArray<Tallies> shares(pass.jobs());
   const SharedTrace trace;
-  const std::vector<Unit> planned = make_units(inputs, subject.cast.domain, unit_size, share);
+  const std::vector<Unit> planned = make_units(inputs, subject.cast.domain, unit_size,
+                                               std::min(unit_size, longest_call(subject)), share);
   const SharedArray<Unit> units(planned.size());
   std::ranges::copy(planned, units.begin());
   pass.run(units.size(), [&]<class Word, class Raw>(Worker& worker, Caller<Word, Raw>& caller) {
@@ -188,7 +212,8 @@ SortedResult run_sorted_pass(const Subject& subject, Coverage coverage, const Re
     return sweep(subject, recording.inputs, kDirectedUnit, recording, shard, pool);
   }
   return sweep(subject, AllInputs(subject.cast.from, subject.cast.domain),
-               subject.on_gpu() ? kGpuUnit : kCpuUnit, recording, shard, pool);
+               subject.on_gpu() ? kGpuUnit : std::max(kCpuUnit, longest_call(subject)), recording,
+               shard, pool);
 }
 
 std::vector<Attribution> attribute_again(const Subject& subject, std::span<const Unit> units,

@@ -83,6 +83,11 @@ int result_type(const Cast& cast, const Adapter& adapter) {
   return entry == nullptr ? 0 : entry->result_type();
 }
 
+Subject checked_subject(const Cast& cast, const Adapter& adapter, const Layout& layout) {
+  require_visible_nans(cast, layout);
+  return {cast, adapter, layout};
+}
+
 void enter(FloatMode mode) {
   static constexpr std::array kDirections{FE_TONEAREST, FE_TONEAREST, FE_UPWARD, FE_DOWNWARD,
                                           FE_TOWARDZERO};
@@ -106,9 +111,7 @@ void enter(FloatMode mode) {
 
 std::optional<Subject> subject_of(const Cast& cast, const Adapter& adapter, int type) {
   if (type == 0) return std::nullopt;
-  const Layout layout = layout_of(cast, type);
-  require_visible_nans(cast, layout);
-  return Subject{cast, adapter, layout};
+  return checked_subject(cast, adapter, layout_of(cast, type));
 }
 
 // Here and not with the cache, so that the engine links without the code that builds.
@@ -121,6 +124,8 @@ void* Built::load(const std::string& symbol) const {
 }
 
 const castcheck_entry& Subject::load() const {
+  static constexpr castcheck_entry kNoEntry{};
+  if (callback() != nullptr) return kNoEntry;
   const castcheck_entry& entry = *find_entry(cast, adapter);
   entry.result_type();  // On a GPU this starts the context, ahead of the first timed call.
   enter(adapter.mode);
@@ -128,13 +133,17 @@ const castcheck_entry& Subject::load() const {
 }
 
 std::optional<Subject> inspect(const Cast& cast, const Adapter& adapter, const WorkerPool& pool) {
-  const SharedArray<int> type(1);
-  const auto failure = pool.run(1, [&](Worker&) { type[0] = result_type(cast, adapter); });
+  const SharedArray<Layout> layout(1);
+  const auto failure = pool.run(1, [&](Worker&) {
+    if (const auto subject = inspect_here(cast, adapter)) layout[0] = subject->layout;
+  });
   if (failure) throw Error("while it was loading, before any input, the subject {}", failure->text);
-  return subject_of(cast, adapter, type[0]);
+  if (layout[0].bytes == 0) return std::nullopt;
+  return Subject{cast, adapter, layout[0]};
 }
 
 std::optional<Subject> inspect_here(const Cast& cast, const Adapter& adapter) {
+  if (adapter.callback) return checked_subject(cast, adapter, adapter.callback->layout());
   return subject_of(cast, adapter, result_type(cast, adapter));
 }
 

@@ -1,10 +1,11 @@
-// A built adapter whose result type is known and usable.
+// A built adapter or a callback, whose result type is known and usable.
 #pragma once
 
 #include <optional>
 
 #include "harness/adapter/abi.h"
 #include "harness/build/adapters.hpp"
+#include "harness/engine/callback.hpp"
 #include "harness/system/workers.hpp"
 
 namespace castcheck {
@@ -15,11 +16,12 @@ struct Subject {
   Layout layout;
 
   bool on_gpu() const { return cast.source.device == Device::kGpu; }
+  Callback* callback() const { return adapter.callback.get(); }  // Null for a built adapter.
   // Clears the bits of a raw output that do not count: the padding of a tf32 word.
   std::uint64_t output_mask() const {
     return layout.kind == Layout::Kind::kCode ? ~low_bits(cast.to.padding_bits) : low_bits(64);
   }
-  // Only a worker may call this: it runs the subject's static initialisers.
+  // Only a worker may call this: it runs the subject's static initialisers. Empty for a callback.
   const castcheck_entry& load() const;
 };
 

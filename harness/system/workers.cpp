@@ -45,7 +45,10 @@ std::string describe_end(const Child& child) {
 
 std::optional<std::uint64_t> Worker::next_unit() {
   unit_ = next_unit_->fetch_add(1);
-  return unit_ < units_ ? std::optional(unit_) : std::nullopt;
+  if (unit_ >= units_) return std::nullopt;
+  if (on_progress_ != nullptr)
+    (*on_progress_)(static_cast<double>(unit_) / static_cast<double>(units_));
+  return unit_;
 }
 
 void WorkerPool::work(Worker& worker, const std::function<void(Worker&)>& body) {
@@ -53,20 +56,44 @@ void WorkerPool::work(Worker& worker, const std::function<void(Worker&)>& body) 
     message.copy(worker.message_.data(), worker.message_.size() - 1);
     worker.state_ = state;
   };
+  const auto threw = [&](std::string_view what) {
+    worker.failure_ = Failure::Kind::kThrow;
+    leave(Worker::State::kFailed, fmt::format("threw \"{:.1000}\"", what));
+  };
   try {
     body(worker);
     worker.state_ = Worker::State::kDone;
   } catch (const Error& error) {
     leave(Worker::State::kError, error.what());
+  } catch (const Failed& failed) {
+    worker.failure_ = failed.kind;
+    leave(Worker::State::kFailed, failed.what());
+  } catch (const Interrupted&) {
+    throw;
   } catch (const std::exception& error) {
-    leave(Worker::State::kThrew, error.what());
+    threw(error.what());
   } catch (...) {
-    leave(Worker::State::kThrew, "an exception of unknown type");
+    threw("an exception of unknown type");
   }
+}
+
+std::optional<Failure> WorkerPool::run_here(std::uint64_t units,
+                                            const std::function<void(Worker&)>& body) const {
+  std::atomic<std::uint64_t> next_unit = 0;
+  Worker worker{};
+  worker.units_ = units;
+  worker.next_unit_ = &next_unit;
+  worker.on_progress_ = on_progress ? &on_progress : nullptr;
+  work(worker, body);
+  if (worker.state_ == Worker::State::kError) throw Error("{}", worker.message_.data());
+  if (worker.state_ == Worker::State::kDone) return std::nullopt;
+  return Failure{worker.failure_, 0, worker.message_.data()};
 }
 
 std::optional<Failure> WorkerPool::run(std::uint64_t units,
                                        const std::function<void(Worker&)>& body) const {
+  if (before_run) before_run(in_process ? 1 : std::min<std::uint64_t>(jobs, units));
+  if (in_process) return run_here(units, body);
   const SharedArray<std::atomic<std::uint64_t>> next_unit(1);
   const SharedArray<Worker> workers(std::min<std::uint64_t>(jobs, units));
   std::vector<Child> children;
@@ -108,10 +135,8 @@ std::optional<Failure> WorkerPool::run(std::uint64_t units,
     return Failure{Failure::Kind::kHang, first->index_,
                    fmt::format("made no progress for {} s", timeout_seconds)};
   }
-  if (first->state_ == Worker::State::kThrew) {
-    return Failure{Failure::Kind::kThrow, first->index_,
-                   fmt::format("threw \"{}\"", first->message_.data())};
-  }
+  if (first->state_ == Worker::State::kFailed)
+    return Failure{first->failure_, first->index_, first->message_.data()};
   return Failure{Failure::Kind::kCrash, first->index_, describe_end(children[first->index_])};
 }
 
