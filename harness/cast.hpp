@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/python/program.hpp"
 #include "harness/system/files.hpp"
 #include "oracles/judge.hpp"
 #include "reports/result.hpp"
@@ -39,6 +40,7 @@ struct Source {
   std::optional<Vendor> vendor;  // The only kind of GPU that it is written for.
 
   Instruments instruments = Instruments::kNone;
+  std::optional<python::Program> python;  // Then nothing is built.
 
   bool operator==(const Source&) const = default;
 };
@@ -67,6 +69,7 @@ struct Cast {
   std::string like;       // Part of the file or output of the command to take from there.
   std::string code;
   bool is_array = false;
+  python::Tensors tensors = python::Tensors::kNumpy;
   std::string condition;  // For the preprocessor; the cast is skipped where it is false.
   Operation operation = Operation::kCast;
   Blocking blocking = Blocking::kNone;

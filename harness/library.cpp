@@ -7,6 +7,7 @@
 #include <regex>
 
 #include "harness/build/toolchain.hpp"
+#include "harness/python/interpreter.hpp"
 
 namespace castcheck {
 namespace {
@@ -99,10 +100,35 @@ void use(Source& source, const Manifest& manifest, const std::string& path,
   if (!manifest.program.empty()) source.compiler = path;
 }
 
+// From the name of the record that the installer left beside it, such as onnx-1.21.0.dist-info, or
+// that of a flavour, such as onnxruntime_gpu.
+std::string module_version(const fs::path& folder) {
+  for (const char* rest : {"-*.*-info", "_*-*.*-info"}) {
+    const Words records = matches(folder.parent_path(), folder.filename().string() + rest);
+    if (!records.empty()) return split(fs::path(records.front()).stem().string(), '-').at(1);
+  }
+  return "unknown";
+}
+
+Library find_python_library(const Manifest& manifest, LibraryInfo info) {
+  const auto installation = python::find_modules(manifest.modules);
+  if (!installation) return {info, {}};
+  info.found = true;
+  info.path = installation->folder;
+  info.version = module_version(installation->folder);
+  std::vector<Cast> casts = manifest.casts;
+  for (Cast& cast : casts) {
+    cast.version = info.version;
+    if (cast.source.python) cast.source.python->interpreter = installation->interpreter;
+  }
+  return {info, casts};
+}
+
 }  // namespace
 
 Library find_library(const Manifest& manifest, const Words& flags) {
   LibraryInfo info{.name = manifest.name, .title = manifest.title, .get = manifest.get};
+  if (!manifest.modules.empty()) return find_python_library(manifest, info);
   const bool is_users_compiler = manifest.header.empty() && manifest.program.empty();
   const Words users_compiler = compiler_command("CXX", "c++");
   info.path =

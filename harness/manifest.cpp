@@ -9,6 +9,7 @@
 #include "harness/build/symbol.hpp"
 #include "harness/cast_keys.hpp"
 #include "harness/operations/whole_type.hpp"
+#include "harness/python/casts.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {
@@ -19,13 +20,14 @@ constexpr std::size_t kMaxCasts = 10'000;
 
 Manifest describe_library(const toml::node& node, const fs::path& path) {
   const Table library(node, {"title", "get", "header", "program", "folders", "variables", "needs",
-                             "version_files", "version_patterns"});
+                             "version_files", "version_patterns", "module"});
   Manifest manifest{.name = path.stem(),
                     .path = path,
                     .title = library.text("title"),
                     .get = library.text("get"),
                     .header = library.text("header"),
                     .program = library.text("program"),
+                    .modules = library.list("module"),
                     .folders = library.list("folders"),
                     .variables = library.list("variables"),
                     .needs = library.list("needs"),
@@ -56,7 +58,7 @@ class Reader {
                 "sources", "link", "compiler", "build",   "like",   "when", "device",
                 "vendor",  "slow", "quick",    "timeout", "matrix", "note"},
                declaration_keys());
-    const Words of_casts{"expr", "array", "symbol"};
+    const Words of_casts{"expr", "array", "symbol", "imports", "tensors"};
     const Words of_types{"calls", "slow_comparisons"};
     const Words keys = joined(shared, of_casts);
     const Table defaults(section("defaults"), joined(keys, of_types));
@@ -158,6 +160,8 @@ class Reader {
     if (table.has("build")) common.build_folder = folder_ / table.text("build");
     common.like = table.text("like");
     common.condition = table.text("when");
+    python::recognise(common, joined(manifest_.modules, table.list("imports")),
+                      table.choice("tensors", python::kTensorsNames));
     read_run_options(common, table);
     name(common, table);
     std::vector<Cast> all;
@@ -289,6 +293,11 @@ class Reader {
   }
 
   void require_new(const Cast& cast, const Table& table) {
+    try {
+      python::require_suitable(cast);
+    } catch (const Error& error) {
+      throw error_at(table.where(), "{}", error.what());
+    }
     if (!ids_.insert(cast.id()).second)
       throw error_at(table.where(), "'{}' is defined twice; give one a `name`", cast.id());
     if (ids_.size() > kMaxCasts)

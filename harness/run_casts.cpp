@@ -9,6 +9,7 @@
 #include "harness/build/find_gpu.hpp"
 #include "harness/matrix/matrix.hpp"
 #include "harness/operations/check_operation.hpp"
+#include "harness/python/casts.hpp"
 #include "reports/progress.hpp"
 
 namespace castcheck {
@@ -78,7 +79,7 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
   double total_weight = 0;
   for (const Cast& cast : casts) {
     if (!search.obstacle(cast.source).empty()) continue;
-    runnable.push_back(&cast);
+    if (!cast.source.python) runnable.push_back(&cast);
     total_weight += weight(cast, options);
   }
   if (runnable.size() > 1) fmt::print(stderr, "Building and checking {} casts\n", runnable.size());
@@ -93,6 +94,14 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
   const WorkerPool gpu_pool{1, options.timeout_seconds, cpu_pool.on_progress, kGpuStartupSeconds};
   std::vector<Result> results;
   std::size_t next = 0;
+  const auto check_built = [&](const Cast& cast, Coverage coverage, const WorkerPool& pool) {
+    Result result = check_part(cast, adapters[next], coverage, pool,
+                               [&] { return matrix.check(next, coverage, pool); });
+    if (result.shard) result.shard->sources = sources_hash(adapters[next]);
+    ++next;
+    return result;
+  };
+  python::Checker in_python;
   for (const Cast& cast : casts) {
     if (std::string obstacle = search.obstacle(cast.source); !obstacle.empty()) {
       Result& result = results.emplace_back(blank_part(cast, planned_coverage(cast, options)));
@@ -103,17 +112,14 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
     progress.start(cast.id(), weight(cast, options));
     WorkerPool pool = cast.source.device == Device::kGpu ? gpu_pool : cpu_pool;
     pool.timeout_seconds = cast.timeout_seconds.value_or(pool.timeout_seconds);
-    Result& result = results.emplace_back(
-        check_part(cast, adapters[next], planned_coverage(cast, options), pool,
-                   [&] { return matrix.check(next, planned_coverage(cast, options), pool); }));
-    if (result.shard) result.shard->sources = sources_hash(adapters[next]);
-    ++next;
+    const Coverage coverage = planned_coverage(cast, options);
+    Result& result = results.emplace_back(cast.source.python ? in_python.check(cast, coverage, pool)
+                                                             : check_built(cast, coverage, pool));
     result.device_name =
         search.gpu && result.device == Device::kGpu ? search.gpu->name : cpu_name();
     if (cast.is_replay) {
       result.coverage = Coverage::kSampled;
-    } else if (result.was_checked() && !result.was_cut_short() &&
-               planned_coverage(cast, options) == Coverage::kDirected &&
+    } else if (result.was_checked() && !result.was_cut_short() && coverage == Coverage::kDirected &&
                coverage_of_part(cast, false) == Coverage::kExhaustive) {
       result.message = why_directed(cast, options);
     }

@@ -265,6 +265,7 @@ class TestWriter {
 std::string regression_test(const Result& result) {
   if (result.examples.empty() || result.device != Device::kCpu || result.layout.bytes == 0)
     return {};
+  if (std::ranges::count(result.builds, kPythonBuild, &BuildInfo::name) != 0) return {};
   Result shown = result;
   std::erase_if(shown.diagnosis, [](const Diagnosis& one) { return one.inputs == 0; });
   return shown.diagnosis.empty() ? "" : TestWriter(shown).text();

@@ -31,6 +31,8 @@ inline constexpr Names<Device, 2> kDeviceNames{"device", {"cpu", "gpu"}};
 inline constexpr Names<InputClass, kInputClasses> kClassNames{
     "class", {"nan", "infinity", "negative_zero", "saturation", "subnormal", "normal"}};
 
+inline constexpr std::string_view kPythonBuild = "python";  // Its compiler is the interpreter.
+
 struct BuildInfo {
   std::string name;
   std::string compiler;

@@ -233,8 +233,10 @@ std::string describe_libraries(const std::vector<LibraryInfo>& libraries) {
     rows.push_back({"", library.found ? fmt::format("  {}  {}", library.version, library.path)
                                       : "  not found; to get it: " + library.get});
   }
-  return printable("Libraries (sweep)\n" + table("<<", rows) +
-                   "  To point to a copy, add its prefix or include folder to CASTCHECK_PATH.\n");
+  return printable(
+      "Libraries (sweep)\n" + table("<<", rows) +
+      "  To point to a copy, add its prefix or include folder to CASTCHECK_PATH.\n"
+      "  Those of Python are taken from the active environment, or from CASTCHECK_PYTHON.\n");
 }
 
 }  // namespace castcheck

@@ -252,7 +252,7 @@ void adopt(const Commands& all, Cast& cast) {
 void build_as_project(std::span<Cast> casts) {
   std::map<fs::path, std::vector<Command>> lists;
   for (Cast& cast : casts) {
-    if (cast.build_folder.empty()) continue;
+    if (cast.build_folder.empty() || cast.source.python) continue;
     if (!lists.contains(cast.build_folder))
       lists[cast.build_folder] = read_commands(cast.build_folder);
     Commands all;

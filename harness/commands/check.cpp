@@ -4,12 +4,25 @@
 #include "harness/commands/deliver.hpp"
 #include "harness/commands/select.hpp"
 #include "harness/operations/whole_type.hpp"
+#include "harness/python/casts.hpp"
 #include "oracles/numbers.hpp"
 #include "reports/json.hpp"
 #include "reports/terminal.hpp"
 
 namespace castcheck {
 namespace {
+
+void recognise_python(Cast& cast, const Arguments& arguments) {
+  std::optional<python::Tensors> tensors;
+  if (arguments.tensors) {
+    tensors = python::kTensorsNames.parse(*arguments.tensors);
+    cast.command.insert(cast.command.end(), {"--tensors", *arguments.tensors});
+  }
+  python::recognise(cast, {}, tensors);
+  if (tensors && !cast.source.python) throw Error("--tensors is for a Python file");
+  if (cast.source.python && (arguments.build || arguments.symbol || !arguments.flags.empty()))
+    throw Error("a Python subject is not built, so it takes no -p, --symbol or compiler flags");
+}
 
 // All but the code and the formats.
 Cast users_subject(const Arguments& arguments) {
@@ -25,6 +38,7 @@ Cast users_subject(const Arguments& arguments) {
     cast.command.push_back(file.starts_with('-') ? "./" + file : file);
   }
   cast.subject = arguments.name.value_or(default_name(cast.source.file));
+  recognise_python(cast, arguments);
   return cast;
 }
 
@@ -80,6 +94,7 @@ std::vector<Cast> users_type(const Arguments& arguments) {
     whole.calls[call.substr(0, equals)] = call.substr(equals + 1);
   }
   Cast common = users_subject(arguments);
+  if (common.source.python) throw Error("--type is for C++; check a Python subject with --expr");
   use_project_build(common, arguments);
   std::vector<Cast> parts = parts_of(whole, common);
   for (Cast& part : parts) {
@@ -112,6 +127,7 @@ std::optional<Reference> reference_in(const Arguments& arguments) {
   if (arguments.from || arguments.to || arguments.device || arguments.name) {
     throw Error("a cast's id already gives its formats, its device and its name");
   }
+  if (arguments.tensors) throw Error("a cast's id already gives its tensors");
   return reference;
 }
 
@@ -179,6 +195,7 @@ ExitStatus check_command(const Arguments& arguments) {
   if (arguments.type && !arguments.part) return check_type(arguments);
   Cast cast = named_cast(arguments);
   ask_for_matrix(cast, arguments);
+  python::require_suitable(cast);
   std::vector<fs::path> inputs = files_of({&cast, 1});
   inputs.emplace_back(cast.manifest);
   require_outputs(arguments, inputs);

@@ -116,7 +116,7 @@ void add_type_options(CLI::App& check, Arguments& arguments) {
 CLI::Option* add_subject_options(CLI::App& command, Arguments& arguments) {
   command
       .add_option("file", arguments.file,
-                  "A C or C++ file, a built library, or a cast as ID or MANIFEST:ID")
+                  "A C, C++ or Python file, a built library, or a cast as ID or MANIFEST:ID")
       ->type_name("");
   CLI::Option* expr = command.add_option("--expr", arguments.expr, "An expression that converts x")
                           ->type_name("CODE");
@@ -127,6 +127,10 @@ CLI::Option* add_subject_options(CLI::App& command, Arguments& arguments) {
       .add_option("--symbol", arguments.symbol,
                   "A function of a built library: its name, or its C declaration")
       ->type_name("NAME");
+  command
+      .add_option("--tensors", arguments.tensors,
+                  "What x is in Python: " + one_of(python::kTensorsNames))
+      ->type_name("LIBRARY");
   CLI::Option* build = add_build_option(command, arguments);
   command
       .add_option("--like", arguments.like,

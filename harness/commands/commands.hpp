@@ -32,6 +32,7 @@ struct Arguments {
   std::optional<std::string> array;
   std::optional<std::string> symbol;
   std::optional<std::string> like;
+  std::optional<std::string> tensors;
   std::optional<std::string> type;
   std::optional<std::string> format;
   std::optional<std::string> part;

@@ -4,6 +4,7 @@
 #include "harness/commands/deliver.hpp"
 #include "harness/commands/select.hpp"
 #include "harness/engine/ask.hpp"
+#include "harness/python/casts.hpp"
 #include "harness/system/process.hpp"
 
 namespace castcheck {
@@ -65,8 +66,10 @@ std::vector<Cast> installed_casts(const Arguments& arguments, const Explanation&
   return casts;
 }
 
-std::vector<Answer> ask_all(const std::vector<Cast>& casts, std::uint64_t input,
-                            const RunOptions& options) {
+std::vector<Answer> ask_all(std::vector<Cast> all, std::uint64_t input, const RunOptions& options) {
+  const auto in_python =
+      std::ranges::stable_partition(all, [](const Cast& cast) { return !cast.source.python; });
+  const std::span<const Cast> casts(all.begin(), in_python.begin());
   std::vector<const Cast*> pointers;
   std::ranges::transform(casts, std::back_inserter(pointers),
                          [](const Cast& cast) { return &cast; });
@@ -75,7 +78,10 @@ std::vector<Answer> ask_all(const std::vector<Cast>& casts, std::uint64_t input,
   if (adapters.wait_for(std::chrono::seconds(1)) == std::future_status::timeout) {
     fmt::print(stderr, "Building {} casts; the next run reuses them\n", casts.size());
   }
-  return ask(casts, adapters.get(), input, {options.jobs, options.timeout_seconds, {}});
+  const WorkerPool pool{options.jobs, options.timeout_seconds, {}};
+  std::vector<Answer> answers = ask(casts, adapters.get(), input, pool);
+  std::ranges::move(python::ask(in_python, input, pool), std::back_inserter(answers));
+  return answers;
 }
 
 }  // namespace

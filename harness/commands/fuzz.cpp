@@ -33,6 +33,8 @@ ExitStatus fuzz(Arguments arguments) {
     keep_selected(casts, arguments);
   } else {
     casts = {named_cast(arguments)};
+    if (casts.front().source.python)
+      throw Error("a Python subject cannot be built for the fuzzer; `check` takes it");
     // A project's cast keeps its findings, and has its baseline, beside the project's file.
     arguments.config = casts.front().manifest;
   }
@@ -40,7 +42,8 @@ ExitStatus fuzz(Arguments arguments) {
       std::erase_if(casts, [](const Cast& cast) { return !can_be_fuzzed(cast); });
   if (casts.empty())
     throw Error(
-        "nothing is selected: only casts on the CPU can be fuzzed, between real numbers; for a "
+        "nothing is selected: only C and C++ casts on the CPU can be fuzzed, between real numbers; "
+        "for a "
         "type, list them in `from` and `to`");
 
   if (left_out != 0)

@@ -19,6 +19,12 @@ std::size_t shared_start(std::string_view a, std::string_view b) {
 
 Library find(const Manifest& manifest, const std::vector<std::string>& flags, bool required) {
   Library library = find_library(manifest, flags);
+  if (!library.info.found && required && !manifest.modules.empty()) {
+    throw Error(
+        "{} was not found. To get it: {}\n  To point to a copy, activate its environment or set "
+        "CASTCHECK_PYTHON.",
+        manifest.name, library.info.get);
+  }
   if (!library.info.found && required) {
     throw Error(
         "{} was not found. To get it: {}\n  To point to a copy, add its prefix or include folder "
@@ -101,7 +107,7 @@ Library load_library(const Manifest& manifest, const Arguments& arguments, bool 
 
 Project load_project(const Manifest& manifest, const Arguments& arguments) {
   Project project{{}, manifest.casts};
-  if (!(manifest.header + manifest.program).empty()) {
+  if (!(manifest.header + manifest.program).empty() || !manifest.modules.empty()) {
     project.casts = find(manifest, arguments.flags, /*required=*/true).casts;
   } else {
     for (Cast& cast : project.casts)
@@ -205,7 +211,7 @@ std::vector<NamedReport> load_reports(const std::vector<std::string>& files) {
 
 std::vector<std::string> command_words(const Arguments& arguments, const char* command) {
   std::vector<std::string> words;
-  for (const char* variable : {"CXX", "CASTCHECK_PATH"}) {
+  for (const char* variable : {"CXX", "CASTCHECK_PATH", "CASTCHECK_PYTHON"}) {
     const std::string value = environment(variable);
     if (!value.empty()) words.push_back(fmt::format("{}={}", variable, value));
   }

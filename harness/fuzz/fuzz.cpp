@@ -231,7 +231,7 @@ std::vector<Result> each_cast(std::vector<Cast>& casts, const Baseline& baseline
 bool can_be_fuzzed(const Cast& cast) {
   const bool may_be_lacking = cast.part && cast.part->is_optional;
   return cast.source.device == Device::kCpu && cast.operation == Operation::kCast &&
-         !may_be_lacking;
+         !may_be_lacking && !cast.source.python;
 }
 
 std::vector<Result> fuzz_casts(std::vector<Cast> casts, const Baseline& baseline,

@@ -3,6 +3,8 @@
 This needs only NumPy: the command line also runs it in a Python that lacks the castcheck package.
 """
 
+from __future__ import annotations
+
 import importlib
 import re
 import sys

@@ -1,0 +1,219 @@
+#include "harness/python/casts.hpp"
+
+#include <list>
+
+#include "harness/engine/ask.hpp"
+#include "harness/engine/check_cast.hpp"
+
+namespace castcheck::python {
+namespace {
+
+// A length that `explain` uses too, since JAX compiles for each.
+constexpr std::size_t kProbeLength = 256;
+
+std::string type_text(int type) {
+  static constexpr std::array kKinds{"", "uint", "int", "bool", "float"};
+  const int kind = type / CASTCHECK_KIND_SCALE;
+  if (kind == CASTCHECK_BOOL) return kKinds[kind];
+  return fmt::format("{}{}", kKinds.at(kind), 8 * (type % CASTCHECK_KIND_SCALE));
+}
+
+// As a C++ subject with such a fault would not build, it is no finding.
+bool is_mistake_in_code(const Failure& failure) {
+  return std::ranges::any_of(
+      std::array{"NameError", "AttributeError", "TypeError", "ImportError", "ModuleNotFoundError"},
+      [&](const char* name) { return failure.text.starts_with(fmt::format("raised {}", name)); });
+}
+
+std::string convention(const Cast& cast) {
+  const Format& from = cast.from;
+  const bool is_code = !from.is_integer() && from != kF32 && from != kF64;
+  return fmt::format("`x` is a {} array of {}{}{}", kTensorsNames[cast.tensors], dtype_of(from),
+                     is_code ? fmt::format(", the codes of {}", name_of(from)) : "",
+                     cast.tensors == Tensors::kNumpy ? "; --tensors gives torch's or JAX's" : "");
+}
+
+class Expression : public Callback {
+ public:
+  Expression(const Cast& cast, const Servers& servers) : cast_(cast), servers_(servers) {}
+
+  // Only a call tells the result's type. Returns the first failure on the way, which the check
+  // should then meet for itself.
+  std::optional<Failure> learn_type(const WorkerPool& pool) {
+    const SharedArray<int> type(1);
+    std::optional<Failure> first;
+    for (const std::uint64_t input : probes()) {
+      const auto failure = pool.run(1, [&](Worker&) {
+        with_word(cast_.from.storage_bytes(), [&]<class Word>(Word) {
+          std::fill_n(static_cast<Word*>(inputs(0)), kProbeLength,
+                      static_cast<Word>(cast_.from.word(input)));
+        });
+        type[0] = call(0, 0, kProbeLength).type;
+      });
+      if (!failure) break;
+      if (!first) first = failure;
+    }
+    if (type[0] == 0 && first && is_mistake_in_code(*first))
+      throw Error("the subject {}\n  {}", first->text, convention(cast_));
+    type_ = type[0];
+    return first;
+  }
+
+  // Where no call returned, codes are assumed.
+  Layout layout() override {
+    if (type_ == 0) return {Layout::Kind::kCode, cast_.to.storage_bytes()};
+    const Adapter unused;
+    return subject_of(cast_, unused, type_).value().layout;
+  }
+
+  void* inputs(unsigned worker) override { return function(worker).argument(0).data(); }
+
+  const void* convert(unsigned worker, std::size_t offset, std::size_t length) override {
+    const Array& result = call(worker, offset, length);
+    if (result.type == type_) return result.bytes.data();
+    if (type_ == 0) {
+      const int codes = (int{CASTCHECK_INTEGER} * CASTCHECK_KIND_SCALE) + cast_.to.storage_bytes();
+      if (result.type == codes) return result.bytes.data();
+      throw Error("the subject fails on its first calls, of {} equal inputs, but not on others",
+                  kProbeLength);
+    }
+    throw Error("the result's type changed from {} to {}", type_text(type_),
+                type_text(result.type));
+  }
+
+ private:
+  // 1, and the ends of the domain.
+  std::vector<std::uint64_t> probes() const {
+    constexpr std::uint64_t kOne = 0x3f800000;
+    std::vector<std::uint64_t> all;
+    for (const std::uint64_t input : {expect(kF32, kOne, cast_.from, Rule{}).code,
+                                      cast_.domain.front().first, cast_.domain.back().last}) {
+      if (contains(cast_.domain, input) && std::ranges::count(all, input) == 0)
+        all.push_back(input);
+    }
+    return all;
+  }
+
+  // A worker has its own copy of this object.
+  Function& function(unsigned worker) {
+    if (function_) return *function_;
+    return function_.emplace(servers_, worker,
+                             Signature{cast_.code, cast_.tensors, {{"x", cast_.from}}, {cast_.to}});
+  }
+
+  const Array& call(unsigned worker, std::size_t offset, std::size_t length) {
+    const Array& result = function(worker).call({{length}}, offset).front();
+    if (result.shape == Shape{length}) return result;
+    throw Error("`x` has the shape ({},), but the result has ({}{})", length,
+                fmt::join(result.shape, ", "), result.shape.size() == 1 ? "," : "");
+  }
+
+  const Cast& cast_;
+  const Servers& servers_;
+  std::optional<Function> function_;
+  int type_ = 0;
+};
+
+bool has_cast(const Servers& servers, const Cast& cast, const WorkerPool& pool) {
+  if (cast.condition.empty()) return true;
+  const SharedArray<bool> holds(1);
+  const auto failure = pool.run(1, [&](Worker&) {
+    const std::string code = fmt::format("[bool({}\n)]", cast.condition);
+    Function function(servers, 0, {.code = code, .results = {parse_format("bool")}});
+    holds[0] = function.call({}).front().bytes.front() != std::byte{0};
+  });
+  if (failure) throw Error("`when` {}", failure->text);
+  return holds[0];
+}
+
+Result check_with(Servers& servers, const Cast& cast, Coverage coverage, const WorkerPool& pool) {
+  const auto expression = std::make_shared<Expression>(cast, servers);
+  WorkerPool quiet = pool;
+  quiet.on_progress = nullptr;
+  if (!has_cast(servers, cast, quiet)) {
+    Result skipped = blank_result(cast, coverage);
+    skipped.verdict = Verdict::kSkipped;
+    skipped.message = "needs " + cast.condition;
+    return skipped;
+  }
+  const Adapter adapter{.info = servers.build(), .callback = expression};
+  const std::string sources = servers.sources();
+  const std::optional<Failure> failure = expression->learn_type(quiet);
+  Result result = check_cast(cast, {&adapter, 1}, coverage, pool);
+  if (result.shard) result.shard->sources = sources;
+  const bool may_be_refusal =
+      failure && failure->kind == Failure::Kind::kThrow && cast.conversion().refuses();
+  if (failure && !may_be_refusal && result.verdict == Verdict::kPass)
+    throw Error("the subject {} in a first call, and never again", failure->text);
+  return result;
+}
+
+}  // namespace
+
+void recognise(Cast& cast, std::vector<std::string> imports, std::optional<Tensors> tensors) {
+  const fs::path& file = cast.source.file;
+  if (file.empty() ? imports.empty() && !tensors : !is_python_file(file)) return;
+  cast.tensors = tensors.value_or(Tensors::kNumpy);
+  const std::string library(kTensorsNames[cast.tensors]);
+  if (cast.tensors != Tensors::kNumpy && std::ranges::count(imports, library) == 0)
+    imports.push_back(library);
+  cast.source.python = Program{.file = file, .imports = std::move(imports)};
+}
+
+void require_suitable(const Cast& cast) {
+  if (!cast.source.python) return;
+  if (cast.is_array || cast.part || cast.code.empty() || !cast.source.declarations.empty())
+    throw Error("a Python subject is an expression from the array `x` to an array");
+  if (cast.operation != Operation::kCast) throw Error("a Python subject cannot be complex");
+  if (cast.matrix) throw Error("the matrix varies compilers, so it is not for a Python subject");
+  if (cast.source.device != Device::kCpu)
+    throw Error("for tensors on a GPU, call castcheck.check() from Python");
+}
+
+Servers& Checker::servers_for(const Program& program) {
+  if (servers_ && program_ == program) return *servers_;
+  program_ = program;
+  return servers_.emplace(program);
+}
+
+Result Checker::check(const Cast& cast, Coverage coverage, const WorkerPool& pool) {
+  try {
+    Servers& servers = servers_for(cast.source.python.value());
+    return check_with(servers, cast, coverage, servers.serving(pool));
+  } catch (const Error& error) {
+    Result result = blank_result(cast, coverage);
+    result.message = error.what();
+    return result;
+  }
+}
+
+std::vector<Answer> ask(std::span<const Cast> casts, std::uint64_t input, const WorkerPool& pool) {
+  std::list<Checker> checkers;
+  std::vector<Servers*> servers;
+  for (std::size_t i = 0; i < casts.size(); ++i) {
+    if (i == 0 || casts[i].source.python != casts[i - 1].source.python) checkers.emplace_back();
+    servers.push_back(&checkers.back().servers_for(casts[i].source.python.value()));
+    servers.back()->prepare();
+  }
+  std::vector<Answer> answers;
+  for (std::size_t i = 0; i < casts.size(); ++i) {
+    const Cast& cast = casts[i];
+    try {
+      const WorkerPool served = servers[i]->serving(pool);
+      if (!has_cast(*servers[i], cast, served)) continue;
+      const auto expression = std::make_shared<Expression>(cast, *servers[i]);
+      const std::vector<Adapter> adapters{{.info = servers[i]->build(), .callback = expression}};
+      expression->learn_type(served);
+      answers.push_back(castcheck::ask({&cast, 1}, {&adapters, 1}, input, served).at(0));
+    } catch (const Error& error) {
+      Answer& answer = answers.emplace_back(Answer{.id = cast.id(),
+                                                   .version = cast.version,
+                                                   .build = std::string(kPythonBuild),
+                                                   .rules = cast.rules});
+      answer.message = error.what();
+    }
+  }
+  return answers;
+}
+
+}  // namespace castcheck::python
