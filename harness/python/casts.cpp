@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "generators/few_calls.hpp"
 #include "harness/engine/ask.hpp"
 #include "harness/engine/check_cast.hpp"
 
@@ -42,7 +43,7 @@ class Expression : public Callback {
   std::optional<Failure> learn_type(const WorkerPool& pool) {
     const SharedArray<int> type(1);
     std::optional<Failure> first;
-    for (const std::uint64_t input : probes()) {
+    for (const std::uint64_t input : plain_inputs(cast_.from, cast_.domain)) {
       const auto failure = pool.run(1, [&](Worker&) {
         with_word(cast_.from.storage_bytes(), [&]<class Word>(Word) {
           std::fill_n(static_cast<Word*>(inputs(0)), kProbeLength,
@@ -66,6 +67,9 @@ class Expression : public Callback {
     return subject_of(cast_, unused, type_).value().layout;
   }
 
+  // Each call also switches processes twice.
+  std::size_t long_call() const override { return 2 * kLongCall; }
+
   void* inputs(unsigned worker) override { return function(worker).argument(0).data(); }
 
   const void* convert(unsigned worker, std::size_t offset, std::size_t length) override {
@@ -82,18 +86,6 @@ class Expression : public Callback {
   }
 
  private:
-  // 1, and the ends of the domain.
-  std::vector<std::uint64_t> probes() const {
-    constexpr std::uint64_t kOne = 0x3f800000;
-    std::vector<std::uint64_t> all;
-    for (const std::uint64_t input : {expect(kF32, kOne, cast_.from, Rule{}).code,
-                                      cast_.domain.front().first, cast_.domain.back().last}) {
-      if (contains(cast_.domain, input) && std::ranges::count(all, input) == 0)
-        all.push_back(input);
-    }
-    return all;
-  }
-
   // A worker has its own copy of this object.
   Function& function(unsigned worker) {
     if (function_) return *function_;
