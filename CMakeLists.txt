@@ -136,6 +136,10 @@ install(FILES reports/report.schema.json DESTINATION ${data})
 include(scripts/package.cmake)
 include(scripts/compile_time.cmake)
 
+if(SKBUILD OR CASTCHECK_TESTS)
+  include(python/module.cmake)
+endif()
+
 if(CASTCHECK_TESTS)
   enable_testing()
   include(scripts/tests.cmake)

@@ -40,5 +40,6 @@ set_source_files_properties(
   harness/engine/dense.cpp harness/engine/repeat_pass.cpp harness/engine/sorted_pass.cpp
   harness/engine/words.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The linker keeps the first copy of an inline function, which must be the hot one.
-target_link_libraries(castcheck PRIVATE $<TARGET_OBJECTS:castcheck_engine>
-                      $<TARGET_OBJECTS:castcheck_generators> $<TARGET_OBJECTS:castcheck_oracles>)
+set(hot_objects $<TARGET_OBJECTS:castcheck_engine> $<TARGET_OBJECTS:castcheck_generators>
+    $<TARGET_OBJECTS:castcheck_oracles>)
+target_link_libraries(castcheck PRIVATE ${hot_objects})

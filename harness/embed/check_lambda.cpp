@@ -46,9 +46,13 @@ Cast cast_of(const Lambda& lambda, std::string_view from, std::string_view to,
   require_type(lambda.is_array ? "`in` must point to" : "parameter must be", lambda.input_type,
                cast.from);
   if (lambda.is_array) require_type("`out` must point to", lambda.output_type, cast.to);
+  declare(cast, options);
+  return cast;
+}
+
+void declare(Cast& cast, const Options& options) {
   if (options.domain) parse_domain(*options.domain, cast.from);  // An empty one does not mean all.
   cast.declare(declaration_of(options), options.domain.value_or(""));
-  return cast;
 }
 
 WorkerPool pool_of(const Options& options) {

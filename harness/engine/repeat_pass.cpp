@@ -103,7 +103,7 @@ class Repeater {
         std::copy_n(&words_[at], words.size(), words.data());
       });
       compare(outputs, recorded_ == nullptr ? nullptr : &wanted_[at], Style::kWhole,
-              [&](std::size_t i) { return position_of(order_[(at + i) % kBatch]); });
+              [&](std::size_t i) { return position_of(order_[source_of(at + i)]); });
     };
     const std::vector<Shuffle::Call> calls = calls_of(batch, ragged);
     gather(shuffle, batch, calls);
@@ -112,14 +112,20 @@ class Repeater {
 
     if (batch != 0 || !ragged) return;
     for (std::size_t i = kBatch; i < kLongestCall; ++i) {
-      words_[i] = words_[i - kBatch];
-      wanted_[i] = wanted_[i - kBatch];
+      words_[i] = words_[source_of(i)];
+      wanted_[i] = wanted_[source_of(i)];
     }
     run(0, {kLongestCall, 1, 1});
     run(0, {kLongestCall + 1 - kBatch, 0, 0});  // Long and aligned calls often have their own code.
   }
 
  private:
+  // A long call repeats the batch. A callback's outputs have no prefill to show an index that wraps
+  // at 2^16, so its period does not divide that.
+  std::size_t source_of(std::size_t i) const {
+    return i < kBatch ? i : i % (subject_.callback() == nullptr ? kBatch : kBatch - 1);
+  }
+
   std::vector<Shuffle::Call> calls_of(std::uint64_t batch, bool ragged) const {
     // On a GPU an expression's lanes are threads, and each call costs a launch.
     if (subject_.on_gpu() || !ragged) return {{kBatch, 0, 0}};

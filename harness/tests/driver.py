@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import jsonschema
@@ -11,6 +12,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("CASTCHECK_BUILD", ROOT / "build"))
+sys.path.insert(0, str(BUILD / "python"))  # The castcheck package.
 SCHEMA = jsonschema.Draft202012Validator(
     json.loads((ROOT / "reports/report.schema.json").read_text())
 )

@@ -1,0 +1,39 @@
+from castcheck._arrays import Array
+from castcheck._subject import Subject
+
+VERSION: str
+ROOM: int
+
+class Format:
+    @property
+    def name(self) -> str: ...
+    @property
+    def element_type(self) -> str: ...
+    @property
+    def is_integer(self) -> bool: ...
+    @property
+    def fits_f32(self) -> bool: ...
+
+class Memo:
+    def convert(self, inputs: Array, outputs: Array, /) -> None: ...
+
+class Cast:
+    def __init__(
+        self,
+        source: str,
+        target: str,
+        rule: str | None,
+        parts: list[tuple[str, str]],
+        domain: str | None,
+        /,
+    ) -> None: ...
+    @property
+    def source(self) -> Format: ...
+    @property
+    def target(self) -> Format: ...
+    def check(
+        self, subject: Subject, name: str, quick: bool, full: bool, /
+    ) -> tuple[str, str, str]: ...
+    def memo(self, value_bytes: int, /) -> Memo: ...
+    def boundary_words(self) -> bytearray: ...
+    def plain_words(self) -> list[int]: ...
