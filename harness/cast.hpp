@@ -8,6 +8,7 @@
 
 #include "harness/python/program.hpp"
 #include "harness/system/files.hpp"
+#include "oracles/blocks/names.hpp"
 #include "oracles/judge.hpp"
 #include "reports/result.hpp"
 
@@ -104,8 +105,12 @@ struct Cast {
     from = source_type.format;
     to = target_type.format;
     operation = cast_between(source_type, target_type);
-    if (operation != Operation::kCast &&
-        (is_array || code.empty() || source.device != Device::kCpu))
+    blocking = std::max(source_type.blocking, target_type.blocking);
+    if (is_of_blocks(operation)) {
+      if ((!is_array && !source.python) || source.device != Device::kCpu)
+        throw Error("a block format is checked on the CPU, with --array 'f(in, scales, out, n)'");
+    } else if (operation != Operation::kCast &&
+               (is_array || code.empty() || source.device != Device::kCpu))
       throw Error("a cast with a complex type is checked as an expression, on the CPU");
   }
 
@@ -113,7 +118,12 @@ struct Cast {
   void declare(Declaration what, std::string inputs) {
     if (operation != Operation::kCast && !inputs.empty())
       throw Error("only a cast between real numbers can be held to some inputs");
-    rules = resolve(what, from, to);
+    if (is_of_blocks(operation)) {
+      rules = resolve_blocks(what, source_scalar(), target_scalar());
+    } else {
+      refuse_block_parts(what);
+      rules = resolve(what, from, to);
+    }
     if (takes_complex(operation) != gives_complex(operation) &&
         rules.front().rule.keep == Keep::kBits)
       throw Error("the bits of a complex number cannot be those of a real one");

@@ -53,6 +53,9 @@ void declare(Cast& cast, const Table& table) {
   for (const RulePart& part : rule_parts()) {
     if (table.has(part.name)) add(part.name, declaration.parts[part.name]);
   }
+  for (const BlockPart& part : kBlockParts) {
+    if (table.has(part.name)) add(part.name, declaration.parts[part.name]);
+  }
   if (table.has("domain")) add("domain", domain);
   if (culprit) table.parsed(*culprit, "", [&](auto&) { cast.declare(declaration, domain); });
 }
@@ -60,6 +63,7 @@ void declare(Cast& cast, const Table& table) {
 Words declaration_keys() {
   Words keys{"rule", "domain"};
   for (const RulePart& part : rule_parts()) keys.push_back(part.name);
+  for (const BlockPart& part : kBlockParts) keys.emplace_back(part.name);
   return keys;
 }
 

@@ -19,6 +19,9 @@ std::uint64_t later_mismatches(const Result& result) {
 }
 
 bool digests_are_comparable(const Result& a, const Result& b) {
+  if (is_of_blocks(a.operation) &&
+      (options_for(a.rule) != options_for(b.rule) || a.tally.inputs() != b.tally.inputs()))
+    return false;
   return a.rule.rule == b.rule.rule && a.coverage == b.coverage && domain_of(a) == domain_of(b);
 }
 
@@ -28,9 +31,9 @@ std::string obstacle(const Result& a, const Result& b) {
     return fmt::format("A is the operation {}, and B {}", kOperationNames[a.operation],
                        kOperationNames[b.operation]);
   }
-  if (a.from != b.from || a.to != b.to) {
-    return fmt::format("A converts {} to {}, and B {} to {}", name_of(a.from), name_of(a.to),
-                       name_of(b.from), name_of(b.to));
+  if (a.source() != b.source() || a.target() != b.target()) {
+    return fmt::format("A converts {} to {}, and B {} to {}", name_of(a.source()),
+                       name_of(a.target()), name_of(b.source()), name_of(b.target()));
   }
   if (a.rule.rule.scale != b.rule.rule.scale) return "their scales differ";
   if (intersection(domain_of(a), domain_of(b)).empty()) return "their domains share no input";

@@ -72,6 +72,8 @@ std::map<std::string, std::string> identity(const Result& result) {
         fmt::format("{}: {} {}; ", build.name, build.compiler_version, fmt::join(flags, " "));
   }
   if (result.was_cut_short()) return facts;
+  if (is_of_blocks(result.operation))
+    facts["choice of blocks"] = result.message.empty() ? "full" : "quick";
   for (const Result& one : by_rule(result))
     facts["rule"] += shell_text(options_for(one.rule)) + "; ";
   for (const PassInfo& pass : result.passes)

@@ -56,6 +56,7 @@ class Table {
   // People write `clamp = 224` and `nan = 0x7f` without quotes, and `nan = nan` is TOML too.
   std::string scalar(std::string_view key) const {
     const toml::node& node = *find(key);
+    if (node.is_boolean() && key == "ragged") return node.as_boolean()->get() ? "yes" : "no";
     if (node.is_floating_point()) return fmt::format("{}", node.as_floating_point()->get());
     if (!node.is_integer()) return string_in(node, key);
     const toml::value<std::int64_t>& number = *node.as_integer();

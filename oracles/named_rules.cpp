@@ -307,6 +307,10 @@ std::vector<std::string> options_for(const NamedRule& rule) {
       options.insert(options.end(), {fmt::format("--{}", part.name), given->second});
     }
   }
+  for (const auto& [part, value] : rule.overrides) {
+    if (std::ranges::count(rule_parts(), part, &RulePart::name) == 0)
+      options.insert(options.end(), {"--" + part, value});
+  }
   return options;
 }
 

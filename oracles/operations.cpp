@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "oracles/blocks/names.hpp"
+
 namespace castcheck {
 namespace {
 
@@ -30,6 +32,7 @@ int category(const Value& value) {
 Scalar parse_scalar(std::string_view text) {
   std::string name = lower_case(text);
   if (name.starts_with("torch.")) name.erase(0, name.find('.') + 1);
+  if (const auto block = parse_block_format(name)) return *block;
   std::vector<std::string_view> choices;
   for (const NamedFormat& known : complex_formats()) {
     if (name == known.name || std::ranges::count(known.aliases, name) != 0)
@@ -42,12 +45,20 @@ Scalar parse_scalar(std::string_view text) {
 }
 
 std::string name_of(const Scalar& scalar) {
+  if (scalar.blocking != Blocking::kNone) return block_format_name(scalar);
   if (!scalar.is_complex) return name_of(scalar.format);
   return std::string(
       std::ranges::find(complex_formats(), scalar.format, &NamedFormat::format)->name);
 }
 
 Operation cast_between(const Scalar& from, const Scalar& to) {
+  if (from.blocking != Blocking::kNone || to.blocking != Blocking::kNone) {
+    const bool quantises = to.blocking != Blocking::kNone;
+    const Scalar& wide = quantises ? from : to;
+    if (wide != Scalar{kF32} && wide != Scalar{kBf16} && wide != Scalar{kF16})
+      throw Error("a block format converts from and to f32, bf16 and f16, not {}", name_of(wide));
+    return quantises ? Operation::kQuantise : Operation::kDequantise;
+  }
   if (!from.is_complex) return to.is_complex ? Operation::kRealToComplex : Operation::kCast;
   return to.is_complex ? Operation::kComplexToComplex : Operation::kComplexToReal;
 }

@@ -77,7 +77,7 @@ struct Scalar {
 
   bool operator==(const Scalar&) const = default;
 };
-// Any format's name, or complex32, bcomplex32, complex64 or complex128.
+// Any format's name, a block format's, or complex32, bcomplex32, complex64 or complex128.
 Scalar parse_scalar(std::string_view text);
 std::string name_of(const Scalar& scalar);
 Operation cast_between(const Scalar& from, const Scalar& to);

@@ -94,6 +94,19 @@ std::optional<Judgement> judge_members(const Result& result, const Accepted& now
                   before.inputs, result.message.empty() ? "" : "; ", result.message)};
 }
 
+// A quantiser's coverage is always directed, so only the count tells a full run from a quick one.
+std::optional<Judgement> judge_blocks(const Result& result, const Accepted& now,
+                                      const Accepted& before) {
+  if (!is_of_blocks(result.operation) || result.fuzz || now.inputs == before.inputs)
+    return std::nullopt;
+  Status status = now.deviates() || before.deviates() ? Status::kChanged : Status::kConforms;
+  if (now.inputs < before.inputs) status = Status::kLessCoverage;
+  return Judgement{
+      status, fmt::format("It ran on {} blocks with {}, and the baseline has {} with {}.",
+                          count_text(now.inputs), mismatch_text(now), count_text(before.inputs),
+                          mismatch_text(before))};
+}
+
 Judgement judge(const Result& result, const Accepted& now, const Accepted& before) {
   if (now.rule != before.rule || now.parts != before.parts) {
     return {Status::kNewRule,
@@ -117,6 +130,7 @@ Judgement judge(const Result& result, const Accepted& now, const Accepted& befor
                                            before.reason.empty() ? "" : ": ", before.reason)};
   }
   if (const auto judgement = judge_members(result, now, before)) return *judgement;
+  if (const auto judgement = judge_blocks(result, now, before)) return *judgement;
   if (!before.deviates() && now.deviates()) {
     return {Status::kNewDeviation, fmt::format("{}It has {}, and the baseline none.",
                                                fit_text(result), mismatch_text(now))};

@@ -172,6 +172,8 @@ Json result_json(const Result& result) {
             {"inputs", result.tally.inputs()},
             {"mismatches", result.tally.mismatches()}};
   if (!follows_from_types(result.operation)) json["operation"] = kOperationNames[result.operation];
+  if (is_of_blocks(result.operation)) json["block"] = result.rule.overrides;
+  if (result.has_every_maximum) json["every_maximum"] = true;
   add_text(json, "type", result.type);
   if (result.is_lacking) json["lacking"] = true;
   add_text(json, "domain", result.domain);

@@ -24,7 +24,8 @@ Rows diagnosis_rows(const Result& result, const Diagnosis& diagnosis) {
   if (result.operation == Operation::kCast) return evidence_rows(result, diagnosis);
   Rows rows;
   if (diagnosis.cause != Cause::kLimits) {
-    add_rows(rows, result, diagnosis.example);
+    if (diagnosis.inputs != 0) add_rows(rows, result, diagnosis.example);
+    std::ranges::copy(site_rows(diagnosis), std::back_inserter(rows));
     return rows;
   }
   for (const Example& example : result.examples) {

@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include "oracles/blocks/names.hpp"
 #include "oracles/numbers.hpp"
 #include "reports/call_json.hpp"
 #include "reports/text.hpp"
@@ -230,7 +231,16 @@ Result read_result(const Stored& json) {
                                                 : cast_between(source, target);
   result.type = json.value("type", "");
   result.is_lacking = json.value("lacking", false);
-  result.rule = read_rule(json, result.from, result.to);
+  result.blocking = std::max(source.blocking, target.blocking);
+  if ((is_of_blocks(result.operation) || result.blocking != Blocking::kNone) &&
+      result.operation != cast_between(source, target))
+    throw Error("its operation does not suit its formats");
+  result.has_every_maximum = json.value("every_maximum", false);
+  result.rule = is_of_blocks(result.operation)
+                    ? resolve_blocks({text_in(json.at("rule")), json.at("block").get<Parts>()},
+                                     source, target)
+                          .front()
+                    : read_rule(json, result.from, result.to);
   result.rule_inferred = json.at("rule_inferred");
   result.domain = json.value("domain", "");
   parse_domain_or_whole(result.domain, result.from);

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "oracles/blocks/names.hpp"
 #include "reports/matrix_text.hpp"
 #include "reports/operation_text.hpp"
 #include "reports/regression.hpp"
@@ -25,8 +26,8 @@ std::string diagnosis_text(const Result& result, const Diagnosis& diagnosis) {
                 {is_solid ? "all of" : "within", show_ranges(result.from, diagnosis.ranges)});
   }
   if (!diagnosis.replay.empty()) rows.push_back({"replay", diagnosis.replay});
-  return fmt::format("  {}, {}: {}\n{}\n", kCauseNames[diagnosis.cause], size_text(diagnosis),
-                     diagnosis.text, table("<<", rows, 4));
+  return fmt::format("  {}, {}: {}\n{}\n", kCauseNames[diagnosis.cause],
+                     size_text(result, diagnosis), diagnosis.text, table("<<", rows, 4));
 }
 
 // P3109's notice rules out claims of conformance.
@@ -65,8 +66,9 @@ std::string verdict_text(const Result& result) {
       result.matrix.empty())
     return replay_text(result);
   if (result.verdict == Verdict::kPass) {
-    return fmt::format("PASS {}: all {} inputs {} ({})\n", result.id,
-                       count_text(result.tally.inputs()), agreement(result), coverage_text(result));
+    return fmt::format("PASS {}: all {} {}s {} ({})\n", result.id,
+                       count_text(result.tally.inputs()), input_noun(result), agreement(result),
+                       coverage_text(result));
   }
   return fmt::format("FAIL {}: {}\n\n{}", result.id, failure_text(result), all_causes_text(result));
 }
@@ -214,16 +216,19 @@ std::string describe_formats_and_rules() {
   for (const auto& [names, meaning] : rule_families()) {
     rules.push_back({std::string(names), std::string(meaning)});
   }
+  rules.push_back({"floor, ceil, rceil, even", "the scale of an MX block"});
+  rules.push_back({"nearest, nearest-nonzero, nearest-normal", "the scale of an NVFP4 block"});
   Rows parts;
   for (const RulePart& part : rule_parts()) parts.push_back({"--" + part.name, part.help()});
   parts.push_back({"--domain", std::string(kDomainSyntax)});
   return fmt::format(
       "Formats (--from, --to)\n{}  {}, of P3109's draft 4.0\n  {}\n  complex32, bcomplex32, "
-      "complex64 and complex128, with parts in f16, bf16, f32 and f64\n\nRules (--rule)\n{}\nParts "
+      "complex64 and complex128, with parts in f16, bf16, f32 and f64\n  {}, in blocks\n\nRules "
+      "(--rule)\n{}\nParts "
       "of "
       "a rule\n{}",
-      table("<<>><<", formats), kP3109FormatSyntax, kCustomFormatSyntax, table("<<", rules),
-      table("<<", parts));
+      table("<<>><<", formats), kP3109FormatSyntax, kCustomFormatSyntax, block_format_names(),
+      table("<<", rules), table("<<", parts));
 }
 
 std::string describe_libraries(const std::vector<LibraryInfo>& libraries) {

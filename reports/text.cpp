@@ -179,7 +179,7 @@ std::string choice_text(const Format& to, std::size_t freedom, const Choice& cho
 
 Rows fuzz_rows(const FuzzInfo& fuzz) {
   Rows rows;
-  if (fuzz.guided_runs != 0) {
+  if (fuzz.guided_runs != 0 || fuzz.search_seconds != 0) {
     rows.push_back(
         {"search", fmt::format("{:.1f} s with --seed {}; {} guided runs; {} files in the corpus",
                                fuzz.search_seconds, fuzz.seed, count_text(fuzz.guided_runs),
@@ -357,10 +357,15 @@ std::string shell_text(const std::vector<std::string>& words) {
   return fmt::format("{}", fmt::join(quoted, " "));
 }
 
+const char* input_noun(const Result& result) {
+  return is_of_blocks(result.operation) ? "block" : "input";
+}
+
 std::string coverage_text(const Result& result) {
   const std::string which =
       result.shard ? fmt::format(" {}/{}", result.shard->shard.index, result.shard->shard.count)
                    : "";
+  if (result.has_every_maximum && !result.shard) return "directed, with every block maximum";
   return fmt::format("{}{}{}{}", kCoverageNames[result.coverage], which,
                      result.domain.empty() ? "" : ", in the domain ", result.domain);
 }
@@ -371,8 +376,8 @@ std::string failure_text(const Result& result) {
     return fmt::format("it has undefined behaviour, though no result is wrong ({})",
                        coverage_text(result));
   if (result.fuzz) return fmt::format("found {} ({})", causes_text(result), coverage_text(result));
-  return fmt::format("{} of {} inputs differ ({})", count_text(result.tally.mismatches()),
-                     count_text(result.tally.inputs()), coverage_text(result));
+  return fmt::format("{} of {} {}s differ ({})", count_text(result.tally.mismatches()),
+                     count_text(result.tally.inputs()), input_noun(result), coverage_text(result));
 }
 
 std::string causes_text(const Result& result) {
@@ -404,16 +409,22 @@ Rows example_rows(const Result& result, const Example& example) {
 
 Rows evidence_rows(const Result& result, const Diagnosis& diagnosis) {
   Rows rows = diagnosis.inputs == 0 ? Rows{} : example_rows(result, diagnosis.example);
+  std::ranges::copy(site_rows(diagnosis), std::back_inserter(rows));
+  return rows;
+}
+
+Rows site_rows(const Diagnosis& diagnosis) {
+  Rows rows;
   for (const auto& [location, text, source] : diagnosis.sites)
     rows.push_back({"at", fmt::format("{}{}{}", location,
                                       location.empty() || text.empty() ? "" : ": ", text)});
   return rows;
 }
 
-std::string size_text(const Diagnosis& diagnosis) {
+std::string size_text(const Result& result, const Diagnosis& diagnosis) {
   const std::uint64_t count = diagnosis.inputs == 0 ? diagnosis.sites.size() : diagnosis.inputs;
-  return fmt::format("{} {}{}", count_text(count), diagnosis.inputs == 0 ? "place" : "input",
-                     count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", count_text(count),
+                     diagnosis.inputs == 0 ? "place" : input_noun(result), count == 1 ? "" : "s");
 }
 
 Rows fact_rows(const Result& result) {

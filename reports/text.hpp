@@ -59,6 +59,8 @@ std::string element_type(const Format& format);
 // Words as a POSIX shell must be given them, on one line.
 std::string shell_text(const std::vector<std::string>& words);
 
+// What a result counts: "input" or "block".
+const char* input_noun(const Result& result);
 // "exhaustive, in the domain finite".
 std::string coverage_text(const Result& result);
 // "2 of 65,536 inputs differ (exhaustive)".
@@ -72,8 +74,9 @@ bool is_worse(const Result& a, const Result& b);
 Rows example_rows(const Result& result, const Example& example);
 // Its example, if it has one, and its sites.
 Rows evidence_rows(const Result& result, const Diagnosis& diagnosis);
+Rows site_rows(const Diagnosis& diagnosis);
 // "2 inputs", or "1 place".
-std::string size_text(const Diagnosis& diagnosis);
+std::string size_text(const Result& result, const Diagnosis& diagnosis);
 // The rule, the choices that the subject made, the builds and the like.
 Rows fact_rows(const Result& result);
 

@@ -32,7 +32,8 @@ castcheck_group(cold_headers
 # Among the harness's files, these loop over outputs.
 file(GLOB hot_sources CONFIGURE_DEPENDS
      harness/fuzz/instrumented.cpp harness/fuzz/referee.cpp
-     harness/operations/*_grid.cpp harness/operations/*_operation.cpp)
+     harness/operations/*_grid.cpp harness/operations/*_operation.cpp
+     harness/blocks/block_grid.cpp harness/blocks/caller.cpp harness/blocks/maxima.cpp)
 set_source_files_properties(${hot_sources} PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
 # In a larger unit the compiler would inline less in these. Highway includes words.cpp again.

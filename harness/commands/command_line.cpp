@@ -97,6 +97,17 @@ void add_rule_options(CLI::App& command, Declaration& declaration) {
   }
 }
 
+void add_block_options(CLI::App& command, Declaration& declaration) {
+  for (const BlockPart& part : kBlockParts) {
+    command
+        .add_option_function<std::string>(
+            fmt::format("--{}", part.name),
+            [&](const std::string& value) { declaration.parts[part.name] = value; }, part.help)
+        ->type_name("")
+        ->group("Block formats (--array 'f(in, scales, out, n)'; --rule floor, ceil, rceil, even)");
+  }
+}
+
 void add_type_options(CLI::App& check, Arguments& arguments) {
   const auto add = [&](const char* name, auto& value, const char* kind, const char* help) {
     return check.add_option(name, value, help)->type_name(kind)->group("A whole type");
@@ -141,6 +152,7 @@ CLI::Option* add_subject_options(CLI::App& command, Arguments& arguments) {
   command.add_option("--to", arguments.to, "Target format")->type_name("FORMAT");
   add_domain_option(command, arguments);
   add_rule_options(command, arguments.declaration);
+  add_block_options(command, arguments.declaration);
   command.add_option("--name", arguments.name, "The subject's name in the report")
       ->type_name("NAME");
   add_device_option(command, arguments);

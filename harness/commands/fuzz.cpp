@@ -33,7 +33,7 @@ ExitStatus fuzz(Arguments arguments) {
     keep_selected(casts, arguments);
   } else {
     casts = {named_cast(arguments)};
-    if (casts.front().source.python)
+    if (casts.front().source.python && !can_be_fuzzed(casts.front()))
       throw Error("a Python subject cannot be built for the fuzzer; `check` takes it");
     // A project's cast keeps its findings, and has its baseline, beside the project's file.
     arguments.config = casts.front().manifest;

@@ -1,11 +1,14 @@
 #include "harness/fuzz/fuzz.hpp"
 
 #include "harness/build/compilers.hpp"
-#include "harness/engine/check_cast.hpp"
+#include "harness/fuzz/block_fuzzing.hpp"
 #include "harness/fuzz/conclusion.hpp"
+#include "harness/fuzz/python_runner.hpp"
 #include "harness/fuzz/saved.hpp"
 #include "harness/fuzz/search.hpp"
 #include "harness/fuzz/shrink.hpp"
+#include "harness/operations/check_operation.hpp"
+#include "harness/python/casts.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {
@@ -14,14 +17,13 @@ namespace {
 // The instrumented builds of one cast, with their directed inputs run.
 class Fuzzing {
  public:
-  Fuzzing(const Cast& cast, std::span<const Adapter> adapters, const Accepted* accepted,
+  Fuzzing(const Cast& cast, const std::vector<Instrumented>& builds, const Accepted* accepted,
           const FuzzOptions& options, Result& result)
       : cast_(cast),
         options_(options),
         result_(result),
         saved_(options.folder, cast),
         directed_(directed_inputs(cast)) {
-    const std::vector<Instrumented> builds = load(adapters);
     referees_.resize(builds.size());
     parallel_for(builds.size(), options.jobs, [&](std::size_t i) {
       referees_[i] = std::make_unique<Referee>(builds[i], directed_);
@@ -44,7 +46,7 @@ class Fuzzing {
     saved_.prepare();
     const std::vector<fs::path> files = saved_.findings();
     Result earlier = result_;
-    std::vector<Flaw> flaws = replay(read_all(files), files, earlier);
+    std::vector<Flaw> flaws = replay(read_findings(files, cast_), files, earlier);
     if (replayed != nullptr && replayed->variation == earlier.tally.variation) {
       for (const Flaw& flaw : std::exchange(flaws, {})) {
         for (const auto& referee : referees_) referee->accept(flaw);
@@ -61,7 +63,14 @@ class Fuzzing {
     add_sanitizers_flaws(flaws);
     result_.fuzz.value().conversions = result_.tally.inputs() * referees_.size();
     if (result_.diagnosis.empty() && flaws.empty()) {
-      if (auto found = search(referees_, saved_.corpus(), options_, result_.fuzz.value()))
+      std::vector<Searched> builds;
+      for (const auto& referee : referees_) {
+        const auto inspect = [&](const RunnerProcess& runner) {
+          return referee->inspect(runner, /*is_searching=*/true);
+        };
+        builds.push_back({referee->build, inspect, referee->varies()});
+      }
+      if (auto found = search(builds, saved_.corpus(), options_, result_.fuzz.value()))
         flaws = {*found};
     }
     for (const Flaw& flaw : distinct(flaws)) {
@@ -72,12 +81,6 @@ class Fuzzing {
         simplest = shrunk(*(referee = referees_[flaw.build].get()), flaw);
       conclusion.add(*referee, simplest.value_or(flaw), simplest.has_value(), show);
     }
-  }
-
-  std::vector<Call> read_all(std::span<const fs::path> files) const {
-    std::vector<Call> calls;
-    for (const fs::path& file : files) calls.push_back(read_finding(file, cast_));
-    return calls;
   }
 
   // Each call runs alone, in each build until one shows a flaw. A file may be empty.
@@ -105,25 +108,6 @@ class Fuzzing {
   }
 
  private:
-  std::vector<Instrumented> load(std::span<const Adapter> adapters) {
-    for (const Adapter& adapter : adapters) result_.builds.push_back(adapter.info);
-    if (const Adapter& main = adapters.front(); !main.exists()) {
-      throw Error("the subject does not build with {} and its sanitizers: {}", main.info.compiler,
-                  main.built.error);
-    }
-    std::vector<Instrumented> builds;
-    for (std::size_t i = 0; i < adapters.size() && (i == 0 || !builds.empty()); ++i) {
-      if (!adapters[i].exists()) continue;
-      const double timeout = cast_.timeout_seconds.value_or(options_.timeout_seconds);
-      if (const auto build = Instrumented::load(cast_, adapters[i], timeout)) {
-        builds.push_back(*build);
-      } else {
-        result_.builds[i].unavailable = "needs " + cast_.condition;
-      }
-    }
-    return builds;
-  }
-
   // The baseline's, or else the one with the fewest mismatches.
   std::size_t choose_rule(const Accepted* accepted) const {
     std::vector<std::pair<bool, std::uint64_t>> misfits;
@@ -179,7 +163,7 @@ class Fuzzing {
   Result& result_;
   Saved saved_;
   DirectedInputs directed_;
-  Referees referees_;
+  std::vector<std::unique_ptr<Referee>> referees_;
   std::size_t rule_ = 0;
 };
 
@@ -188,26 +172,34 @@ const Accepted* entry_of(const Baseline& baseline, const std::string& id) {
   return entry == baseline.end() ? nullptr : &entry->second;
 }
 
+template <class Work>
 std::vector<Result> each_cast(std::vector<Cast>& casts, const Baseline& baseline,
-                              const FuzzOptions& options,
-                              const std::function<void(const Cast&, Fuzzing&, Result&)>& work) {
+                              const FuzzOptions& options, Work work) {
   std::vector<const Cast*> all;
   for (Cast& cast : casts) {
+    if (cast.source.python) continue;
     cast.source.compiler = fuzzing_compiler(cast.source.compiler);
     cast.source.instruments = Instruments::kFuzzer;
     all.push_back(&cast);
   }
   const auto adapters = build_adapters(all, std::nullopt, options.jobs);
+  auto next = adapters.begin();
+  python::Checker in_python;
   std::vector<Result> results;
   for (const Cast& cast : casts) {
     const auto started = std::chrono::steady_clock::now();
-    Result blank = blank_result(cast, Coverage::kSampled);
+    Result blank = blank_part(cast, Coverage::kSampled);
     blank.device_name = cpu_name();
     blank.fuzz = {.seed = options.seed};
     Result result = blank;
-    try {
-      Fuzzing fuzzing(cast, adapters[results.size()], entry_of(baseline, cast.id()), options,
-                      result);
+    const auto run = [&]<class Kind>(std::type_identity<Kind>) {
+      Adapter unbuilt;
+      const double timeout = options.timeout_seconds;
+      const std::vector<Instrumented> builds =
+          cast.source.python ? load_python_build(cast, in_python.servers_for(*cast.source.python),
+                                                 unbuilt, timeout, result)
+                             : load_builds(cast, *next++, timeout, result);
+      Kind fuzzing(cast, builds, entry_of(baseline, cast.id()), options, result);
       if (fuzzing.is_skipped()) {
         result.verdict = Verdict::kSkipped;
         result.message = "needs " + cast.condition;
@@ -215,6 +207,10 @@ std::vector<Result> each_cast(std::vector<Cast>& casts, const Baseline& baseline
         work(cast, fuzzing, result);
         result.verdict = result.diagnosis.empty() ? Verdict::kPass : Verdict::kFail;
       }
+    };
+    try {
+      is_of_blocks(cast.operation) ? run(std::type_identity<BlockFuzzing>{})
+                                   : run(std::type_identity<Fuzzing>{});
     } catch (const Error& error) {
       blank.builds = result.builds;
       (result = blank).message = error.what();
@@ -229,6 +225,7 @@ std::vector<Result> each_cast(std::vector<Cast>& casts, const Baseline& baseline
 }  // namespace
 
 bool can_be_fuzzed(const Cast& cast) {
+  if (is_of_blocks(cast.operation)) return true;
   const bool may_be_lacking = cast.part && cast.part->is_optional;
   return cast.source.device == Device::kCpu && cast.operation == Operation::kCast &&
          !may_be_lacking && !cast.source.python;
@@ -239,19 +236,20 @@ std::vector<Result> fuzz_casts(std::vector<Cast> casts, const Baseline& baseline
   // Read first, so that a typing error costs no build.
   std::optional<Call> only;
   if (options.finding) only = read_finding(*options.finding, casts.front());
+  if (options.input && is_of_blocks(casts.front().operation))
+    throw Error("one input is no block; replay a finding with --replay");
   if (options.input)
     only = Call{{parse_input(trimmed(*options.input), casts.front().from).code}, {}};
   if (only && !is_in_domain(*only, casts.front()))
     throw Error("what is to be replayed lies outside the domain");
-  return each_cast(casts, baseline, options,
-                   [&](const Cast& cast, Fuzzing& fuzzing, Result& result) {
-                     if (only) {
-                       const fs::path file = options.finding.value_or("");
-                       fuzzing.replay({&*only, 1}, {&file, 1}, result);
-                     } else {
-                       fuzzing.fuzz(entry_of(baseline, findings_id(cast)));
-                     }
-                   });
+  return each_cast(casts, baseline, options, [&](const Cast& cast, auto& fuzzing, Result& result) {
+    if (only) {
+      const fs::path file = options.finding.value_or("");
+      fuzzing.replay({&*only, 1}, {&file, 1}, result);
+    } else {
+      fuzzing.fuzz(entry_of(baseline, findings_id(cast)));
+    }
+  });
 }
 
 bool has_findings(const Cast& cast, const fs::path& folder) {
@@ -266,9 +264,9 @@ std::vector<Result> replay_findings(std::vector<Cast> casts, std::span<const Res
   }
   std::erase_if(casts, [&](const Cast& cast) { return !has_findings(cast, options.folder); });
   std::vector<Result> results =
-      each_cast(casts, today, options, [&](const Cast& cast, Fuzzing& fuzzing, Result& result) {
+      each_cast(casts, today, options, [&](const Cast& cast, auto& fuzzing, Result& result) {
         const std::vector<fs::path> files = Saved(options.folder, cast).findings();
-        fuzzing.replay(fuzzing.read_all(files), files, result);
+        fuzzing.replay(read_findings(files, cast), files, result);
       });
   for (std::size_t i = 0; i < results.size(); ++i) results[i].id = findings_id(casts[i]);
   return results;

@@ -7,7 +7,10 @@ namespace castcheck {
 std::optional<Instrumented> Instrumented::load(const Cast& cast, const Adapter& adapter,
                                                double timeout) {
   const RunnerProcess runner(cast, adapter, {.timeout_seconds = timeout, .names_lines = true});
-  const std::optional<Subject> subject = subject_of(cast, adapter, runner.journal().result_type);
+  const int type = runner.journal().result_type;
+  const std::optional<Subject> subject = type != 0 && is_of_blocks(cast.operation)
+                                             ? Subject{cast, adapter, {}}
+                                             : subject_of(cast, adapter, type);
   if (!subject) return std::nullopt;
   std::vector<Site> sites = runner.complaints();
   for (Site& site : sites) site.text += ", before the first call";
@@ -64,6 +67,26 @@ void Instrumented::run(std::span<const Call> calls, const RunnerOptions& options
       calls = calls.subspan(journal.finished + (is_alive ? 0 : 1));
     }
   }
+}
+
+std::vector<Instrumented> load_builds(const Cast& cast, std::span<const Adapter> adapters,
+                                      double timeout_seconds, Result& result) {
+  for (const Adapter& adapter : adapters) result.builds.push_back(adapter.info);
+  if (const Adapter& main = adapters.front(); !main.exists()) {
+    throw Error("the subject does not build with {} and its sanitizers: {}", main.info.compiler,
+                main.built.error);
+  }
+  std::vector<Instrumented> builds;
+  for (std::size_t i = 0; i < adapters.size() && (i == 0 || !builds.empty()); ++i) {
+    if (!adapters[i].exists()) continue;
+    const double timeout = cast.timeout_seconds.value_or(timeout_seconds);
+    if (const auto build = Instrumented::load(cast, adapters[i], timeout)) {
+      builds.push_back(*build);
+    } else {
+      result.builds[i].unavailable = "needs " + cast.condition;
+    }
+  }
+  return builds;
 }
 
 }  // namespace castcheck

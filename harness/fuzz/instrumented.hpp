@@ -13,12 +13,13 @@ struct Instrumented {
   Subject subject;
   double timeout_seconds = 10;
   std::vector<Site> at_start;  // Undefined behaviour in static initialisers.
+  ForkRunner fork;
 
   // Empty where the cast's condition is false. Throws Error as inspect() does.
   static std::optional<Instrumented> load(const Cast& cast, const Adapter& adapter, double timeout);
 
   RunnerProcess start(const RunnerOptions& options) const {
-    return {subject.cast, subject.adapter, options};
+    return {subject.cast, subject.adapter, options, fork};
   }
   // The output at an index of the journal's values.
   Output output(const Journal& journal, std::size_t index) const {
@@ -37,5 +38,9 @@ struct Instrumented {
   void run(std::span<const Call> calls, const RunnerOptions& options, const Inspect& inspect,
            const std::function<bool(const Flaw&)>& visit) const;
 };
+
+// Those that can run, which it lists in the result. None if the cast is skipped.
+std::vector<Instrumented> load_builds(const Cast& cast, std::span<const Adapter> adapters,
+                                      double timeout_seconds, Result& result);
 
 }  // namespace castcheck

@@ -7,6 +7,8 @@
 #include <fstream>
 #include <regex>
 
+#include "harness/blocks/arrays.hpp"
+#include "harness/blocks/probes.hpp"
 #include "harness/system/workers.hpp"
 
 namespace castcheck {
@@ -34,14 +36,16 @@ std::shared_ptr<Journal> open_journal(const FileDescriptor& memory, const Cast& 
                                    [](Journal* own) { munmap(own, sizeof *own); });
   sem_init(&journal->runners_turn, 1, 0);
   sem_init(&journal->judges_turn, 1, 0);
-  journal->from = scaled(cast.from, cast.rules.front().rule);
+  journal->from = scaled(call_format(cast), cast.rules.front().rule);
   journal->refuses = cast.conversion().refuses();
   journal->to = cast.to;
   journal->is_array = cast.is_array;
-  for (const CodeRange& range : cast.domain) journal->domain.at(journal->ranges++) = range;
+  for (const CodeRange& range : call_domain(cast)) journal->domain.at(journal->ranges++) = range;
   journal->seed = options.seed;
   journal->repeats_plainly = options.repeats_plainly;
-  adapter.symbol.copy(journal->entry_symbol.data(), sizeof(Journal::Text) - 1);
+  if (is_of_blocks(cast.operation)) journal->blocks = claims_of(cast, 0).back();
+  const std::string symbol = adapter.symbol + (journal->is_of_blocks() ? kBlockSuffix : "");
+  symbol.copy(journal->entry_symbol.data(), sizeof(Journal::Text) - 1);
   cast.source.exported.symbol.copy(journal->exported_symbol.data(), sizeof(Journal::Text) - 1);
   return journal;
 }
@@ -107,11 +111,12 @@ Site site_at(const std::string& location, const std::string& text) {
   return {location, text, fmt::format("{}: {:.200}", file.filename().string(), trimmed(line))};
 }
 
-RunnerProcess::RunnerProcess(const Cast& cast, const Adapter& adapter, const RunnerOptions& options)
+RunnerProcess::RunnerProcess(const Cast& cast, const Adapter& adapter, const RunnerOptions& options,
+                             const ForkRunner& fork)
     : options_(options),
       memory_(memfd_create("castcheck", MFD_CLOEXEC)),
       journal_(open_journal(memory_, cast, adapter, options)),
-      child_(start(adapter, memory_, options)) {
+      child_(fork ? fork(*journal_, !options.corpus.empty()) : start(adapter, memory_, options)) {
   if (!wait(kStartupSeconds + options.timeout_seconds)) {
     const Flaw end = death();
     if (end.kind == Flaw::Kind::kBadAccess) throw BadStart(end.site);

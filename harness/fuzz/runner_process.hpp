@@ -5,10 +5,19 @@
 #include <optional>
 
 #include "harness/build/adapters.hpp"
+#include "harness/operations/ledger.hpp"
 #include "harness/runner/journal.hpp"
 #include "harness/system/process.hpp"
 
 namespace castcheck {
+
+// What a call's inputs are codes of. A dequantiser's are coded words.
+inline Format call_format(const Cast& cast) {
+  return cast.operation == Operation::kDequantise ? kU16 : cast.from;
+}
+inline Domain call_domain(const Cast& cast) {
+  return cast.operation == Operation::kDequantise ? parse_domain_or_whole("", kU16) : cast.domain;
+}
 
 // Something that went wrong in a call.
 struct Flaw {
@@ -30,7 +39,8 @@ struct Flaw {
   std::size_t build = 0;
   Cause cause = Cause::kUnexplained;
 
-  std::size_t serial = 0;  // Of the call, in its journal.
+  std::size_t serial = 0;     // Of the call, in its journal.
+  std::optional<Case> block;  // What is wrong in a block.
 
   // A runner that dies names its line only on demand.
   bool is_like(const Flaw& other) const {
@@ -60,10 +70,14 @@ struct RunnerOptions {
   bool repeats_plainly = false;
 };
 
+// Starts a process that stands in for a built runner.
+using ForkRunner = std::function<Child(Journal&, bool searches)>;
+
 class RunnerProcess {
  public:
   // Throws Error if the program does not start.
-  RunnerProcess(const Cast& cast, const Adapter& adapter, const RunnerOptions& options);
+  RunnerProcess(const Cast& cast, const Adapter& adapter, const RunnerOptions& options,
+                const ForkRunner& fork = nullptr);
 
   Journal& journal() const { return *journal_; }
   // Gives the runner its turn. False if it died, in the first call that is not finished.

@@ -27,9 +27,9 @@ Call parse_finding(const Stored& json, const Cast& cast) {
     if (std::ranges::count(keys, item.key()) == 0)
       throw Error("{}", unknown_key_text(item.key(), keys));
   }
-  if (parse_format(text_in(json.at("from"))) != cast.from)
-    throw Error("its inputs are not {}, as those of {} are", name_of(cast.from), cast.id());
-  Call call = read_call(json, cast.from);
+  if (parse_format(text_in(json.at("from"))) != call_format(cast))
+    throw Error("its inputs are not {}, as those of {} are", name_of(call_format(cast)), cast.id());
+  Call call = read_call(json, call_format(cast));
   if (call.inputs.empty() || call.inputs.size() > Journal::kLongestCall)
     throw Error("it must have from 1 to {} inputs", Journal::kLongestCall);
   return call;
@@ -64,9 +64,9 @@ std::vector<fs::path> Saved::findings() const {
 
 fs::path Saved::save(const Flaw& flaw) const {
   Json json{{"schema", kFindingSchema},
-            {"from", name_of(cast_.from)},
+            {"from", name_of(call_format(cast_))},
             {"cause", kCauseNames[flaw.cause]}};
-  json.update(call_json(cast_.from, flaw.call));
+  json.update(call_json(call_format(cast_), flaw.call));
   const std::string text = json_text(json);
   fs::path file = folder_ / fmt::format("{}-{:08x}.json", kCauseNames[flaw.cause],
                                         static_cast<std::uint32_t>(std::hash<std::string>{}(text)));
@@ -82,6 +82,12 @@ Call read_finding(const fs::path& file, const Cast& cast) {
   } catch (const std::exception& error) {
     throw Error("cannot read the finding '{}': {:.300}", file.string(), cause_of(error));
   }
+}
+
+std::vector<Call> read_findings(std::span<const fs::path> files, const Cast& cast) {
+  std::vector<Call> calls;
+  for (const fs::path& file : files) calls.push_back(read_finding(file, cast));
+  return calls;
 }
 
 }  // namespace castcheck

@@ -24,11 +24,13 @@ class Saved {
 };
 
 inline bool is_in_domain(const Call& call, const Cast& cast) {
+  const Domain domain = call_domain(cast);
   return std::ranges::all_of(call.inputs,
-                             [&](std::uint64_t input) { return contains(cast.domain, input); });
+                             [&](std::uint64_t input) { return contains(domain, input); });
 }
 
 // Throws Error with the file and the cause.
 Call read_finding(const fs::path& file, const Cast& cast);
+std::vector<Call> read_findings(std::span<const fs::path> files, const Cast& cast);
 
 }  // namespace castcheck

@@ -8,7 +8,7 @@
 
 namespace castcheck {
 
-std::optional<Flaw> search(const Referees& referees, const fs::path& corpus,
+std::optional<Flaw> search(std::span<const Searched> builds, const fs::path& corpus,
                            const FuzzOptions& options, FuzzInfo& info) {
   using Clock = std::chrono::steady_clock;
   const auto since = [](Clock::time_point start) {
@@ -16,36 +16,36 @@ std::optional<Flaw> search(const Referees& referees, const fs::path& corpus,
   };
   const auto started = Clock::now();
   // With fewer jobs than builds, the builds take turns.
-  const std::size_t rounds = (referees.size() + options.jobs - 1) / options.jobs;
+  const std::size_t rounds = (builds.size() + options.jobs - 1) / options.jobs;
   std::mutex mutex;
   std::optional<Flaw> found;
   std::atomic<bool> stops = false;
   Progress progress(1);
 
   const auto search_in = [&](std::size_t build, std::uint64_t seed) {
-    const Referee& referee = *referees[build];
+    const Searched& searched = builds[build];
     const auto turn = Clock::now();
-    RunnerProcess runner = referee.build.start({.timeout_seconds = referee.build.timeout_seconds,
-                                                .corpus = corpus,
-                                                .seed = seed,
-                                                .repeats_plainly = referee.varies()});
+    RunnerProcess runner = searched.build.start({.timeout_seconds = searched.build.timeout_seconds,
+                                                 .corpus = corpus,
+                                                 .seed = seed,
+                                                 .repeats_plainly = searched.repeats_plainly});
     Journal& journal = runner.journal();
     while (!stops && since(turn) < options.seconds / static_cast<double>(rounds)) {
       journal.clear();
       runner.resume();
-      const std::vector<Flaw> flaws = referee.inspect(runner, /*is_searching=*/true);
+      const std::vector<Flaw> flaws = searched.inspect(runner);
       const std::scoped_lock lock(mutex);
       info.conversions += journal.values;
       info.guided_runs += std::exchange(journal.guided_runs, 0);
       if (!flaws.empty() && !stops.exchange(true)) (found = flaws.front())->build = build;
       progress.relabel(fmt::format("{} conversions of {}", count_text(info.conversions),
-                                   referee.build.subject.cast.id()));
+                                   searched.build.subject.cast.id()));
       progress.update(since(started) / options.seconds);
     }
   };
   parallel_for(rounds * options.jobs, options.jobs, [&](std::size_t task) {
     try {
-      if (!stops) search_in(task % referees.size(), mix(options.seed) + task);
+      if (!stops) search_in(task % builds.size(), mix(options.seed) + task);
     } catch (...) {
       stops = true;
       throw;

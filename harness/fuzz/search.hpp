@@ -2,14 +2,18 @@
 #pragma once
 
 #include "harness/fuzz/fuzz.hpp"
-#include "harness/fuzz/referee.hpp"
+#include "harness/fuzz/instrumented.hpp"
 
 namespace castcheck {
 
-using Referees = std::vector<std::unique_ptr<Referee>>;
+struct Searched {
+  const Instrumented& build;
+  Instrumented::Inspect inspect;
+  bool repeats_plainly = false;
+};
 
-// Adds its work to `info`. A flaw's `build` is an index into the referees.
-std::optional<Flaw> search(const Referees& referees, const fs::path& corpus,
+// Adds its work to `info`. A flaw's `build` is an index into `builds`.
+std::optional<Flaw> search(std::span<const Searched> builds, const fs::path& corpus,
                            const FuzzOptions& options, FuzzInfo& info);
 
 }  // namespace castcheck

@@ -14,7 +14,7 @@ constexpr auto kBudget = 3s;
 std::vector<Call> simpler_than(const Flaw& flaw, const Cast& cast) {
   // Only a wrong output says which input it belongs to.
   const bool is_known = flaw.kind == Flaw::Kind::kWrong;
-  return simpler_calls(cast.from, cast.domain, flaw.call, {flaw.index, is_known});
+  return simpler_calls(call_format(cast), call_domain(cast), flaw.call, {flaw.index, is_known});
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "harness/blocks/check_blocks.hpp"
 #include "harness/operations/run_grid.hpp"
 #include "harness/operations/source.hpp"
 #include "harness/system/shared_array.hpp"
@@ -136,7 +137,9 @@ Coverage coverage_of_part(const Cast& cast, bool directed_only) {
   const int bits = cast.from.bits();
   bool is_exhaustive = bits <= kMaxUnaryBits || cast.operation == Operation::kLimits;
   if (cast.operation == Operation::kCast) return coverage_for(cast, directed_only);
-  if (is_comparison(cast.operation)) {
+  if (is_of_blocks(cast.operation)) {
+    is_exhaustive = !directed_only;  // As planned: see label_of_blocks().
+  } else if (is_comparison(cast.operation)) {
     is_exhaustive = 2 * bits <= (directed_only ? kMaxEnumeratedBits : kF32.bits());
   } else if (!is_of_one_type(cast.operation)) {
     is_exhaustive = !takes_complex(cast.operation) && bits <= kMaxEnumeratedBits &&
@@ -145,19 +148,12 @@ Coverage coverage_of_part(const Cast& cast, bool directed_only) {
   return is_exhaustive ? Coverage::kExhaustive : Coverage::kDirected;
 }
 
-Result check_part(const Cast& cast, std::span<const Adapter> adapters, Coverage coverage,
-                  const WorkerPool& pool, const std::function<Result()>& check_plain) {
+Result checked_part(const Cast& cast, Coverage coverage,
+                    const std::function<void(Result&)>& check) {
   const auto started = std::chrono::steady_clock::now();
   Result result = blank_part(cast, coverage);
   try {
-    if (cast.operation != Operation::kCast) {
-      Check(cast, coverage, pool, result).run(adapters);
-    } else if (is_lacking(cast, adapters, pool)) {
-      mark_lacking(result);
-    } else {
-      result = check_plain();
-      name_part(result, cast);
-    }
+    check(result);
   } catch (const Error& error) {
     result.message = error.what();
     result.passes.clear();
@@ -165,6 +161,22 @@ Result check_part(const Cast& cast, std::span<const Adapter> adapters, Coverage 
   result.seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   return result;
+}
+
+Result check_part(const Cast& cast, std::span<const Adapter> adapters, Coverage coverage,
+                  const WorkerPool& pool, const std::function<Result()>& check_plain) {
+  return checked_part(cast, coverage, [&](Result& result) {
+    if (is_of_blocks(cast.operation)) {
+      check_blocks(cast, adapters, coverage, pool, result);
+    } else if (cast.operation != Operation::kCast) {
+      Check(cast, coverage, pool, result).run(adapters);
+    } else if (is_lacking(cast, adapters, pool)) {
+      mark_lacking(result);
+    } else {
+      result = check_plain();
+      name_part(result, cast);
+    }
+  });
 }
 
 }  // namespace castcheck

@@ -9,6 +9,9 @@ namespace castcheck {
 Result blank_part(const Cast& cast, Coverage coverage);
 Coverage coverage_of_part(const Cast& cast, bool directed_only);
 
+// A blank result that `check` has filled in, with its time. An Error becomes its message.
+Result checked_part(const Cast& cast, Coverage coverage, const std::function<void(Result&)>& check);
+
 // Whatever goes wrong is in the result; only Interrupted is thrown.
 Result check_part(const Cast& cast, std::span<const Adapter> adapters, Coverage coverage,
                   const WorkerPool& pool, const std::function<Result()>& check_plain);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/blocks/check_blocks.hpp"
 #include "harness/build/adapter_source.hpp"
 #include "oracles/limits.hpp"
 #include "reports/text.hpp"
@@ -116,6 +117,7 @@ EntryText entry_text(const Cast& cast, const std::string& prefix) {
 }
 
 bool has_entry(const Cast& cast) {
+  if (is_of_blocks(cast.operation)) return false;
   return cast.operation != Operation::kCast || (cast.part && cast.part->is_optional);
 }
 
@@ -161,6 +163,7 @@ std::string operations_source(std::span<const Cast* const> casts) {
       const auto [definitions, entry] = entry_text(cast, symbol + '_');
       own += definitions + fmt::format(kEntry, arg("symbol", symbol), arg("entry", entry));
     }
+    if (is_of_blocks(cast.operation)) own += block_source(cast, entry_symbol(index));
     if (!own.empty()) text += conditional(cast, own);
   }
   return text;

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "generators/few_calls.hpp"
+#include "harness/blocks/check_blocks.hpp"
 #include "harness/engine/ask.hpp"
 #include "harness/engine/check_cast.hpp"
 
@@ -17,13 +18,6 @@ std::string type_text(int type) {
   const int kind = type / CASTCHECK_KIND_SCALE;
   if (kind == CASTCHECK_BOOL) return kKinds[kind];
   return fmt::format("{}{}", kKinds.at(kind), 8 * (type % CASTCHECK_KIND_SCALE));
-}
-
-// As a C++ subject with such a fault would not build, it is no finding.
-bool is_mistake_in_code(const Failure& failure) {
-  return std::ranges::any_of(
-      std::array{"NameError", "AttributeError", "TypeError", "ImportError", "ModuleNotFoundError"},
-      [&](const char* name) { return failure.text.starts_with(fmt::format("raised {}", name)); });
 }
 
 std::string convention(const Cast& cast) {
@@ -106,18 +100,6 @@ class Expression : public Callback {
   int type_ = 0;
 };
 
-bool has_cast(const Servers& servers, const Cast& cast, const WorkerPool& pool) {
-  if (cast.condition.empty()) return true;
-  const SharedArray<bool> holds(1);
-  const auto failure = pool.run(1, [&](Worker&) {
-    const std::string code = fmt::format("[bool({}\n)]", cast.condition);
-    Function function(servers, 0, {.code = code, .results = {parse_format("bool")}});
-    holds[0] = function.call({}).front().bytes.front() != std::byte{0};
-  });
-  if (failure) throw Error("`when` {}", failure->text);
-  return holds[0];
-}
-
 Result check_with(Servers& servers, const Cast& cast, Coverage coverage, const WorkerPool& pool) {
   const auto expression = std::make_shared<Expression>(cast, servers);
   WorkerPool quiet = pool;
@@ -142,6 +124,24 @@ Result check_with(Servers& servers, const Cast& cast, Coverage coverage, const W
 
 }  // namespace
 
+bool is_mistake_in_code(const Failure& failure) {
+  return std::ranges::any_of(
+      std::array{"NameError", "AttributeError", "TypeError", "ImportError", "ModuleNotFoundError"},
+      [&](const char* name) { return failure.text.starts_with(fmt::format("raised {}", name)); });
+}
+
+bool has_cast(const Servers& servers, const Cast& cast, const WorkerPool& pool) {
+  if (cast.condition.empty()) return true;
+  const SharedArray<bool> holds(1);
+  const auto failure = pool.run(1, [&](Worker&) {
+    const std::string code = fmt::format("[bool({}\n)]", cast.condition);
+    Function function(servers, 0, {.code = code, .results = {parse_format("bool")}});
+    holds[0] = function.call({}).front().bytes.front() != std::byte{0};
+  });
+  if (failure) throw Error("`when` {}", failure->text);
+  return holds[0];
+}
+
 void recognise(Cast& cast, std::vector<std::string> imports, std::optional<Tensors> tensors) {
   const fs::path& file = cast.source.file;
   if (file.empty() ? imports.empty() && !tensors : !is_python_file(file)) return;
@@ -156,7 +156,8 @@ void require_suitable(const Cast& cast) {
   if (!cast.source.python) return;
   if (cast.is_array || cast.part || cast.code.empty() || !cast.source.declarations.empty())
     throw Error("a Python subject is an expression from the array `x` to an array");
-  if (cast.operation != Operation::kCast) throw Error("a Python subject cannot be complex");
+  if (cast.operation != Operation::kCast && !is_of_blocks(cast.operation))
+    throw Error("a Python subject cannot be complex");
   if (cast.matrix) throw Error("the matrix varies compilers, so it is not for a Python subject");
   if (cast.source.device != Device::kCpu)
     throw Error("for tensors on a GPU, call castcheck.check() from Python");
@@ -169,6 +170,8 @@ Servers& Checker::servers_for(const Program& program) {
 }
 
 Result Checker::check(const Cast& cast, Coverage coverage, const WorkerPool& pool) {
+  if (is_of_blocks(cast.operation))
+    return check_python_blocks(cast, servers_for(cast.source.python.value()), coverage, pool);
   try {
     Servers& servers = servers_for(cast.source.python.value());
     return check_with(servers, cast, coverage, servers.serving(pool));

@@ -16,6 +16,11 @@ void recognise(Cast& cast, std::vector<std::string> imports, std::optional<Tenso
 // Throws Error if it is a Python cast with something that only C and C++ can have.
 void require_suitable(const Cast& cast);
 
+// Whether its condition holds.
+bool has_cast(const Servers& servers, const Cast& cast, const WorkerPool& pool);
+// As a C++ subject with such a fault would not build, it is no finding.
+bool is_mistake_in_code(const Failure& failure);
+
 // Keeps the processes of the latest program for the casts that follow.
 class Checker {
  public:

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <span>
 
+#include "oracles/blocks/claim.hpp"
 #include "oracles/call.hpp"
 #include "oracles/domain.hpp"
 #include "oracles/output.hpp"
@@ -50,6 +51,7 @@ struct Journal {
   bool is_array;
   bool refuses;          // A throw is then an output, and no crash.
   bool repeats_plainly;  // The search then gives each input to a plain call too.
+  BlockClaim blocks;     // Its `blocking` is kNone for a cast.
   std::size_t ranges;
   std::array<CodeRange, 16> domain;
   std::uint64_t seed;
@@ -73,12 +75,19 @@ struct Journal {
   std::array<std::uint64_t, kValues> raws;
   std::array<Output::Kind, kValues> faults;  // kCode where the raw word is the output.
 
+  bool is_of_blocks() const { return blocks.blocking != Blocking::kNone; }
   bool has_room(std::size_t length) const { return calls < kCalls && length <= kValues - values; }
   // The caller fills in the inputs.
   std::span<std::uint64_t> add(std::size_t length, Manner manner) {
     entries[calls++] = {values, static_cast<std::uint32_t>(length), manner};
     values += length;
     return {&inputs[values - length], length};
+  }
+  // For the runner. It returns when it is the runner's turn again.
+  void hand_over() {
+    sem_post(&judges_turn);
+    while (sem_wait(&runners_turn) != 0) {
+    }
   }
   void clear() { calls = finished = values = complaints.count = 0; }
 };

@@ -12,6 +12,7 @@
 
 #include "harness/adapter/abi.h"
 #include "harness/engine/words.hpp"
+#include "harness/runner/block_calls.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" {
@@ -31,6 +32,7 @@ constexpr std::size_t kRoom = (Journal::kLongestCall * 8) + (2 * kMargin);
 Journal* shared = nullptr;
 Journal::Complaints early;  // Of static initialisers.
 const castcheck_entry* subject = nullptr;
+BlockFunction* block_subject = nullptr;
 // The subject may touch only its part of these. AddressSanitizer sees to that in code that it
 // compiled, and guard words catch the writes of any other.
 alignas(4096) std::array<std::array<std::byte, kRoom>, 2> rooms;
@@ -125,11 +127,15 @@ class Invocation {
 };
 
 void introduce(Journal& journal) {
-  auto* entry = reinterpret_cast<const castcheck_entry* (*)()>(
-      dlsym(RTLD_DEFAULT, journal.entry_symbol.data()));
+  void* entry = dlsym(RTLD_DEFAULT, journal.entry_symbol.data());
   if (entry == nullptr) return;
-  subject = entry();
-  journal.result_type = subject->result_type();
+  if (journal.is_of_blocks()) {
+    block_subject = reinterpret_cast<BlockFunction*>(entry);
+    journal.result_type = sizeof(std::uint64_t);
+  } else {
+    subject = reinterpret_cast<const castcheck_entry* (*)()>(entry)();
+    journal.result_type = subject->result_type();
+  }
   Dl_info home{};
   if (dladdr(dlsym(RTLD_DEFAULT, journal.exported_symbol.data()), &home) != 0)
     std::snprintf(journal.exporter.data(), journal.exporter.size(), "%s", home.dli_fname);
@@ -141,6 +147,13 @@ void introduce(Journal& journal) {
 }  // namespace
 
 void run_calls(Journal& journal) {
+  if (journal.is_of_blocks()) {
+    run_block_calls(journal, /*is_remote=*/false,
+                    [](const BlockArrays& arrays, std::size_t length) {
+                      arrays.pass_to(block_subject, length);
+                    });
+    return;
+  }
   with_word(journal.from.storage_bytes(), [&]<class Word>(Word) {
     with_word(journal.result_type % CASTCHECK_KIND_SCALE, [&]<class Raw>(Raw) {
       for (; journal.finished < journal.calls; ++journal.finished) {
@@ -150,12 +163,6 @@ void run_calls(Journal& journal) {
       }
     });
   });
-}
-
-void hand_over(Journal& journal) {
-  sem_post(&journal.judges_turn);
-  while (sem_wait(&journal.runners_turn) != 0) {
-  }
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
@@ -191,9 +198,9 @@ extern "C" int __wrap_main(int count, char** arguments) {
   journal.complaints.count = early.count;
   std::copy_n(early.items.begin(), early.count, journal.complaints.items.begin());
   introduce(journal);
-  hand_over(journal);
+  journal.hand_over();
   if (count > 2) return search(journal, count - 1, arguments + 1);
-  for (;; hand_over(journal)) run_calls(journal);
+  for (;; journal.hand_over()) run_calls(journal);
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 

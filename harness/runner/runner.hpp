@@ -8,8 +8,6 @@ namespace castcheck::runner {
 
 // Makes the journal's calls that are not finished.
 void run_calls(Journal& journal);
-// Returns when it is the runner's turn again.
-void hand_over(Journal& journal);
 
 // Lets libFuzzer choose the calls. Only a program that was built for fuzzing has it.
 [[gnu::weak]] int search(Journal& journal, int count, char** arguments);

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "generators/block_values.hpp"
 #include "generators/hard_cases.hpp"
 #include "harness/runner/runner.hpp"
 #include "oracles/hash.hpp"
@@ -128,7 +129,8 @@ class Search {
         LLVMFuzzerMutate(reinterpret_cast<std::uint8_t*>(&code), bytes, bytes);
     }
     // libFuzzer forgets what the subject does between its runs.
-    if (mutations_++ % kRunsPerBulk == 0) run_bulk(admitted(code));
+    if (mutations_++ % kRunsPerBulk == 0)
+      journal_.is_of_blocks() ? run_block_bulk() : run_bulk(admitted(code));
     const std::size_t kept = journal_.is_array ? sizeof sample : sizeof code;
     std::copy_n(reinterpret_cast<const std::uint8_t*>(&sample), kept, data);
     return kept;
@@ -145,14 +147,14 @@ class Search {
   }
 
   Manner manner(int input_offset, int output_offset) const {
-    if (!journal_.is_array) return {};
+    if (!journal_.is_array || journal_.is_of_blocks()) return {};
     return {static_cast<std::uint8_t>(input_offset % Manner::kOffsets),
             static_cast<std::uint8_t>(output_offset % Manner::kOffsets)};
   }
 
   template <class Draw>
   void call(std::size_t length, Manner how, Draw draw) {
-    if (!journal_.has_room(length)) hand_over(journal_);
+    if (!journal_.has_room(length)) journal_.hand_over();
     const std::span<std::uint64_t> inputs = journal_.add(length, how);
     for (std::size_t lane = 0; lane < length; ++lane) inputs[lane] = admitted(draw(lane));
     run_calls(journal_);
@@ -203,6 +205,21 @@ class Search {
       done += length;
     }
     repeat_plainly();
+  }
+
+  // Each window fills a block, so that it is the maximum.
+  void run_block_bulk() {
+    std::uint64_t window = 0;
+    if (windows_.has_more()) {
+      call(Journal::kLongestCall, {}, [&](std::size_t lane) {
+        return lane % journal_.blocks.size() == 0 ? window = windows_.next(from_) : window;
+      });
+    }
+    for (std::size_t done = 0; done < kBulk;) {
+      const std::vector<std::uint64_t> words = random_call(journal_.blocks, random_);
+      call(words.size(), {}, [&](std::size_t lane) { return words[lane]; });
+      done += words.size();
+    }
   }
 
   Journal& journal_;

@@ -26,7 +26,7 @@ Markup cause(const Result& result, const Diagnosis& diagnosis) {
       "<section class='cause'><h5>{} <small>{}</small></h5><p>{}</p>"
       "<dl>{}{}<dt>replay</dt><dd><pre class='replay'>{}</pre></dd></dl></section>",
       kCauseNames[diagnosis.cause],
-      size_text(diagnosis),
+      size_text(result, diagnosis),
       diagnosis.text,
       ranges(result.from, diagnosis),
       definitions(diagnosis_rows(result, diagnosis)),
