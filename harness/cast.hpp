@@ -116,13 +116,17 @@ struct Cast {
 
   // Throws Error if the rule or the domain does not suit the formats.
   void declare(Declaration what, std::string inputs) {
+    if (operation == Operation::kStochastic) operation = Operation::kCast;
     if (operation != Operation::kCast && !inputs.empty())
       throw Error("only a cast between real numbers can be held to some inputs");
     if (is_of_blocks(operation)) {
       rules = resolve_blocks(what, source_scalar(), target_scalar());
     } else {
       refuse_block_parts(what);
-      rules = resolve(what, from, to);
+      const bool may_be_stochastic =
+          operation == Operation::kCast && !code.empty() && !part && source.device == Device::kCpu;
+      rules = (may_be_stochastic ? resolve_with_chance : resolve)(what, from, to);
+      if (rules.front().rule.chance != Chance::kNone) operation = Operation::kStochastic;
     }
     if (takes_complex(operation) != gives_complex(operation) &&
         rules.front().rule.keep == Keep::kBits)

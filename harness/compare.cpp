@@ -41,6 +41,8 @@ std::string obstacle(const Result& a, const Result& b) {
     const char* side = one == &a ? "A" : "B";
     if (one->shard) return fmt::format("{} is one shard; merge them first", side);
     if (one->fuzz) return fmt::format("{} is from fuzzing, which keeps no outputs", side);
+    if (one->was_counted())
+      return fmt::format("{} rounds by chance, and its draws were only counted", side);
     if (one->coverage == Coverage::kSampled && !one->trace)
       return fmt::format("{} crashed or hung", side);
     if (one->coverage == Coverage::kExhaustive) continue;
@@ -70,7 +72,7 @@ void compare_digests(const Result& a, const Result& b, const CompareOptions& opt
 // An operation keeps no outputs. Options that ask for them must not stop the rest of a report.
 void compare_operations(const Result& a, const Result& b, const CompareOptions& options,
                         Comparison& comparison) {
-  if (!digests_are_comparable(a, b)) {
+  if (!digests_are_comparable(a, b) || (a.odds && a.tally.inputs() != b.tally.inputs())) {
     comparison.message = "operations compare by digest, so only under one rule and coverage";
     return;
   }

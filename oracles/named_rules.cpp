@@ -29,6 +29,10 @@ constexpr const char* kMx = "e2m3fn e3m2fn e2m1fn";
 
 std::string saturates(std::string_view more = "") { return fmt::format("{}{}", kSaturates, more); }
 
+std::string or_chance(std::string_view directions) {
+  return fmt::format("{} {}", directions, kChanceNames[Chance::kAny]);
+}
+
 // The Cast operator, with saturate=1 and saturate=0.
 void add_onnx(std::vector<Row>& rows, int opset) {
   const std::string name = fmt::format("onnx-{}", opset);
@@ -42,8 +46,13 @@ void add_onnx(std::vector<Row>& rows, int opset) {
   rows.insert(rows.end(), {{name, "e2m1fn", kEven, saturates("nan=max")},
                            {nosat, "e2m1fn", kEven, saturates("nan=max")}});
   if (opset < 24) return;
-  rows.insert(rows.end(), {{name, "e8m0fnu", "up", saturates("underflow=least")},
-                           {nosat, "e8m0fnu", "nearest-away", "threshold=exact underflow=nan"}});
+  const char* modes =
+      "ONNX lists the special values only for `up` with saturation and `nearest` without; its "
+      "other modes are taken to share them";
+  rows.insert(rows.end(), {{name, "e8m0fnu", "up toward-zero down nearest-away",
+                            saturates("underflow=least"), modes},
+                           {nosat, "e8m0fnu", "nearest-away up toward-zero down",
+                            "threshold=exact underflow=nan", modes}});
 }
 
 void add_gpus(std::vector<Row>& rows) {
@@ -61,21 +70,21 @@ void add_gpus(std::vector<Row>& rows) {
        {"cuda-satfinite", "e8m0fnu", "up toward-zero", saturates(scale), observed},
        {"cuda-nosat", kOcp8, kEven, ""},
        {"cuda-nosat", "e8m0fnu", "up toward-zero", scale, observed},
-       {"ptx", "f16 bf16", kFourWays, ""},
+       {"ptx", "f16 bf16", or_chance(kFourWays), ""},
        {"ptx", "tf32", "nearest-even nearest-away toward-zero", "", tf32},
        {"ptx-relu", "f16 bf16 tf32", kEvenOrZero, "negative=zero zero=signed-or-positive", relu},
-       {"ptx-satfinite", "f16 bf16", kEvenOrZero, saturates()},
+       {"ptx-satfinite", "f16 bf16", or_chance(kEvenOrZero), saturates()},
        {"ptx-satfinite", "tf32", "nearest-even nearest-away toward-zero", saturates()},
-       {"ptx-satfinite", kOcp8, kEven, saturates()},
-       {"ptx-satfinite", kMx, kEven, saturates("nan=max")},
+       {"ptx-satfinite", kOcp8, or_chance(kEven), saturates()},
+       {"ptx-satfinite", kMx, or_chance(kEven), saturates("nan=max")},
        {"ptx-satfinite-relu", "f16 bf16 tf32", kEvenOrZero,
         saturates("negative=zero zero=signed-or-positive"), relu},
-       {"ptx-satfinite-relu", kOcp8, kEven, saturates("negative=zero zero=signed-or-positive"),
-        relu},
-       {"ptx-satfinite-relu", kMx, kEven,
+       {"ptx-satfinite-relu", kOcp8, or_chance(kEven),
+        saturates("negative=zero zero=signed-or-positive"), relu},
+       {"ptx-satfinite-relu", kMx, or_chance(kEven),
         saturates("negative=zero zero=signed-or-positive nan=max"), relu},
-       {"hip-satfinite", fp8, kEven, "overflow=saturate", hip},
-       {"hip-nosat", fp8, kEven, "threshold=exact", hip}});
+       {"hip-satfinite", fp8, or_chance(kEven), "overflow=saturate", hip},
+       {"hip-nosat", fp8, or_chance(kEven), "threshold=exact", hip}});
 }
 
 void add_cpus(std::vector<Row>& rows) {
@@ -150,7 +159,7 @@ const std::vector<Row>& rows() {
     for (int opset = kFirstOpset; opset <= kLastOpset; ++opset) add_onnx(all, opset);
     add_gpus(all);
     add_cpus(all);
-    const std::string directions = fmt::format("{} odd", kFiveWays);
+    const std::string directions = or_chance(fmt::format("{} odd", kFiveWays));
     const char* draft =
         "P3109 4.0 is an unapproved draft: code can match it, but not conform to it";
     all.insert(all.end(), {{"p3109-satfinite", "p3109", directions, saturates(), draft},
@@ -207,16 +216,17 @@ Rule rule_of(const Row& row, const Format& to, std::optional<Rounding> direction
 
 NamedRule named(const Row& row, const Rule& rule, const Format& to) {
   Parts overrides = differences(rule_of(row, to, rule.rounding), rule, to);
-  if (rule.rounding != rule_of(row, to).rounding)
-    overrides["round"] = kRoundingNames[rule.rounding];
+  if (rule.rounding != rule_of(row, to).rounding) overrides["round"] = round_name(rule);
   return {row.name, overrides, rule, row.caveat};
 }
 
 NamedRule declared(const Row& row, const Parts& parts, const Format& from, const Format& to) {
   std::optional<Rounding> direction;
   if (const auto given = parts.find("round"); given != parts.end()) {
-    direction = kRoundingNames.parse(given->second);
-    if (!lists(row.directions, kRoundingNames[*direction])) {
+    Rule turned = with_parts({}, {*given}, to);
+    turned.chance = std::min(turned.chance, Chance::kAny);
+    direction = turned.rounding;
+    if (!lists(row.directions, round_name(turned))) {
       throw Error("the rule '{}' does not round {} to {}; choose from {}", row.name, given->second,
                   name_of(to), fmt::join(split(row.directions, ' '), ", "));
     }
@@ -250,6 +260,18 @@ const Row& find_row(const std::string& text, const Format& from, const Format& t
 
 std::vector<NamedRule> resolve(const Declaration& declaration, const Format& from,
                                const Format& to) {
+  std::vector<NamedRule> rules = resolve_with_chance(declaration, from, to);
+  if (rules.front().rule.chance != Chance::kNone) {
+    throw Error(
+        "stochastic rounding has no one right result, so it cannot be used here; `castcheck "
+        "check`, "
+        "`sweep` and `gate` take it for a cast between real numbers, on the CPU");
+  }
+  return rules;
+}
+
+std::vector<NamedRule> resolve_with_chance(const Declaration& declaration, const Format& from,
+                                           const Format& to) {
   const Parts& parts = declaration.parts;
   if (declaration.rule) return {declared(find_row(*declaration.rule, from, to), parts, from, to)};
   if (to.is_integer()) return {declared(find_row("c++", from, to), parts, from, to)};

@@ -26,9 +26,12 @@ struct NamedRule {
 };
 
 // The rules to judge by, at most kMaxRules. Throws Error if a name or a part does not suit the
-// formats.
+// formats, or if the rounding is stochastic.
 std::vector<NamedRule> resolve(const Declaration& declaration, const Format& from,
                                const Format& to);
+// The same, for a caller that can judge stochastic rounding.
+std::vector<NamedRule> resolve_with_chance(const Declaration& declaration, const Format& from,
+                                           const Format& to);
 
 // Whether a rule that covers the cast has this direction.
 bool rounds(const std::string& name, Rounding direction, const Format& from, const Format& to);

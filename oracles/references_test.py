@@ -46,6 +46,12 @@ GFLOAT_MODES = {
     "up": gfloat.RoundMode.TowardPositive,
     "down": gfloat.RoundMode.TowardNegative,
 }
+GFLOAT_VARIANTS = {
+    "stochastic-a": gfloat.RoundMode.StochasticFastest,
+    "stochastic-b": gfloat.RoundMode.StochasticFast,
+    "stochastic-c": gfloat.RoundMode.Stochastic,
+    "stochastic-c-odd": gfloat.RoundMode.StochasticOdd,
+}
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -124,6 +130,34 @@ def test_rounding_agrees_with_gfloat(name, rounding):
     for rule in rules:
         want = gfloat.round_ndarray(info, inputs, GFLOAT_MODES[rounding], sat=rule == "saturate")
         assert_same(name, inputs, expect("f64", name, bits(inputs), rule, rounding), want)
+
+
+@pytest.mark.parametrize("variant", GFLOAT_VARIANTS)
+@pytest.mark.parametrize("name", GFLOAT_FORMATS)
+def test_stochastic_rounding_agrees_with_gfloat(name, variant):
+    info = GFLOAT_FORMATS[name]
+    generator = np.random.default_rng(1)
+    values = np.unique(np.abs(every_value(name).astype(np.float64)))
+    values = values[np.isfinite(values)]
+    values = np.append(values, values[-1] + (values[-1] - values[-2]) * np.arange(1, 3))
+    # Sixty-fourths of a gap hold the inner ties of up to five random bits.
+    gaps = np.append(generator.integers(0, values.size - 1, 4000), np.repeat([0, -3, -2], 500))
+    inputs = (
+        values[gaps] + (values[gaps + 1] - values[gaps]) * generator.integers(0, 64, gaps.size) / 64
+    )
+    inputs *= generator.choice([1, -1, 1 + 2.0**-30, -1 + 2.0**-30], gaps.size)
+    for count, rule in itertools.product(
+        [1, 2, 5, 16, 32], ["saturate", "ieee"][: 1 + bool(info.num_nans)]
+    ):
+        random = generator.integers(0, 1 << count, inputs.size)
+        want = gfloat.round_ndarray(
+            info, inputs, GFLOAT_VARIANTS[variant], rule == "saturate", random, count
+        )
+        codes = bits(inputs).copy()
+        names = [text.encode() for text in ("f64", name, rule, variant, str(count))]
+        arrays = [ctypes.c_void_p(array.ctypes.data) for array in (random, codes)]
+        SHIM.castcheck_expect_by_chance(*names, *arrays, ctypes.c_size_t(codes.size))
+        assert_same(name, inputs, codes, want)
 
 
 @pytest.mark.parametrize("domain", gfloat.Domain)

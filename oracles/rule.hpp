@@ -19,6 +19,9 @@ enum class Rounding : std::uint8_t {
   kNearestOdd,
 };
 
+// Whether chance picks the neighbour, and by which of P3109's variants: see stochastic.hpp.
+enum class Chance : std::uint8_t { kNone, kAny, kA, kB, kC, kCOdd };
+
 // What an overflow or an infinity gives.
 enum class Beyond : std::uint8_t {
   // Infinity; NaN where the target has no infinity; the largest value where it has neither, or
@@ -100,6 +103,10 @@ struct Rule {
   Refuse refuse = Refuse::kNone;
   Keep keep = Keep::kValue;
   int scale = 0;  // The input is first multiplied by 2^scale.
+  // expect() knows nothing of these three.
+  Chance chance = Chance::kNone;
+  int random_bits = 0;     // That the subject takes as an argument.
+  int generator_bits = 0;  // Or that it draws for itself; 0 for the default.
 
   bool operator==(const Rule&) const = default;
 

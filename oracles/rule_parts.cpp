@@ -1,6 +1,7 @@
 #include "oracles/rule_parts.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <regex>
 
@@ -22,6 +23,39 @@ RulePart choice(const char* name, const char* meaning, Enum Rule::* field, Names
       {},
       [=](Rule& rule, std::string_view text, const Format&) { rule.*field = names.parse(text); },
       [=](const Rule& rule, const Format&) { return std::string(names[rule.*field]); }};
+}
+
+// The stochastic ways are no choices, as the diagnosis tries those with expect().
+RulePart round_part() {
+  const auto by_chance = std::span(kChanceNames.all).subspan(1);
+  RulePart part = choice("round", "the direction", &Rule::rounding, kRoundingNames);
+  part.other = fmt::format("{}", fmt::join(by_chance, ", "));
+  part.set = [=, help = part.help()](Rule& rule, std::string_view text, const Format&) {
+    const std::string name = lower_case(text);
+    const bool is_by_chance = std::ranges::count(by_chance, name) != 0;
+    if (!is_by_chance && std::ranges::count(kRoundingNames.all, name) == 0)
+      throw Error("unknown rounding direction '{:.100}'; choose from {}", text, help);
+    rule.chance = is_by_chance ? kChanceNames.parse(name) : Chance::kNone;
+    rule.rounding = is_by_chance ? Rounding::kNearestEven : kRoundingNames.parse(name);
+  };
+  part.get = [](const Rule& rule, const Format&) { return std::string(round_name(rule)); };
+  return part;
+}
+
+RulePart bit_count(const char* name, const char* meaning, int Rule::* field) {
+  constexpr int kMost = 32;
+  const auto set = [=](Rule& rule, std::string_view text, const Format&) {
+    rule.*field = 0;
+    if (lower_case(text) == "none") return;
+    if (std::from_chars(text.begin(), text.end(), rule.*field).ptr != text.end() ||
+        rule.*field < 1 || rule.*field > kMost) {
+      throw Error("`{}` is a number from 1 to {}, not '{:.100}'", name, kMost, text);
+    }
+  };
+  const auto get = [=](const Rule& rule, const Format&) {
+    return rule.*field == 0 ? "none" : std::to_string(rule.*field);
+  };
+  return {name, meaning, {"none"}, fmt::format("1 to {}", kMost), set, get};
 }
 
 void set_nan(Rule& rule, std::string_view text, const Format& to) {
@@ -131,7 +165,25 @@ std::string_view integer_obstacle(const Rule& rule, const Format& to) {
   return {};
 }
 
+std::string_view chance_obstacle(const Rule& rule, const Format& from, const Format& to) {
+  if (rule.chance == Chance::kNone) {
+    const bool has_bits = rule.random_bits != 0 || rule.generator_bits != 0;
+    return has_bits ? "random bits are for `round` stochastic" : "";
+  }
+  if (rule.random_bits != 0 && rule.generator_bits != 0)
+    return "the random bits are either an argument or the subject's own, not both";
+  if (rule.chance != Chance::kAny && rule.random_bits == 0)
+    return "a variant says what each random value gives, so it needs `random-bits`";
+  if (from.is_integer() || to.bits() > kF32.bits())
+    return "stochastic rounding is checked from a floating format to one of up to 32 bits";
+  return rule.refuse == Refuse::kNone ? "" : "a stochastic cast is not checked for refusals";
+}
+
 }  // namespace
+
+std::string_view round_name(const Rule& rule) {
+  return rule.chance == Chance::kNone ? kRoundingNames[rule.rounding] : kChanceNames[rule.chance];
+}
 
 std::string RulePart::help() const {
   return fmt::format("{}{}{}", fmt::join(choices, ", "), other.empty() ? "" : ", or ", other);
@@ -140,7 +192,7 @@ std::string RulePart::help() const {
 // A clamp implies saturation, so it comes before the part that can say otherwise.
 std::span<const RulePart> rule_parts() {
   static const std::vector<RulePart> kParts{
-      choice("round", "the direction", &Rule::rounding, kRoundingNames),
+      round_part(),
       {"clamp", "a lower largest value", {"none"}, "a value", set_clamp, get_clamp},
       choice("overflow", "what a finite overflow gives", &Rule::overflow,
              Names<Beyond, 6>{"overflow result",
@@ -173,6 +225,10 @@ std::span<const RulePart> rule_parts() {
       {"scale", "what the input is multiplied by", {"1"}, "a power of two", set_scale, get_scale},
       choice("keep", "what survives", &Rule::keep,
              Names<Keep, 2>{"thing to keep", {"value", "bits"}}),
+      bit_count("random-bits", "for stochastic rounding, the bits of the argument r",
+                &Rule::random_bits),
+      bit_count("generator-bits", "or the bits that the subject draws itself, if not 8",
+                &Rule::generator_bits),
   };
   return kParts;
 }
@@ -199,6 +255,7 @@ Parts differences(const Rule& base, const Rule& rule, const Format& to) {
 }
 
 std::string_view obstacle(const Rule& rule, const Format& from, const Format& to) {
+  if (const std::string_view why = chance_obstacle(rule, from, to); !why.empty()) return why;
   if (rule.keep == Keep::kValue) {
     return to.is_integer() ? integer_obstacle(rule, to) : float_obstacle(rule, from, to);
   }

@@ -18,6 +18,12 @@ inline constexpr Names<Rounding, 8> kRoundingNames{
     {"nearest-even", "nearest-away", "toward-zero", "up", "down", "odd", "nearest-zero",
      "nearest-odd"}};
 
+// A stochastic rule has these in place of a direction.
+inline constexpr Names<Chance, 6> kChanceNames{
+    "rounding direction",
+    {"", "stochastic", "stochastic-a", "stochastic-b", "stochastic-c", "stochastic-c-odd"}};
+std::string_view round_name(const Rule& rule);
+
 struct RulePart {
   std::string name;
   std::string meaning;

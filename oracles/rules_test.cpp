@@ -99,6 +99,41 @@ TEST(Rules, OcpAndOnnx) {
               {"onnx-24-nosat", "e8m0fnu", "0x1.1p127", "ff"}});
 }
 
+// What each converter to e8m0 is known to do, with - where the code is left open. torch and
+// ml_dtypes also round 0x1.4p-127 up, away from the nearer value, which no rule allows.
+TEST(Rules, EachWayToMakeAScale) {
+  const std::array inputs{"0",   "-0", "-1",        "0x1p-130",  "0x1.4p-127", "1.125",
+                          "1.5", "3",  "0x1.4p127", "0x1.8p127", "inf",        "nan"};
+  const std::map<std::string, std::string> ways{
+      {"ieee negative=magnitude underflow=least", "0 0 7f 0 0 7f 80 81 fe ff ff ff"},  // torch
+      {"ieee negative=nan", "- ff ff 0 0 7f 80 81 fe ff ff ff"},                       // ml_dtypes
+      {"cuda-satfinite", "0 0 7f 0 1 80 80 81 fe fe fe ff"},
+      {"cuda-nosat", "0 0 7f 0 1 80 80 81 ff ff ff ff"},
+      {"cuda-satfinite round=toward-zero", "0 0 7f 0 0 7f 7f 80 fe fe fe ff"},
+      {"cuda-nosat round=toward-zero", "0 0 7f 0 0 7f 7f 80 fe fe ff ff"},
+      {"onnx-24", "0 - - 0 1 80 80 81 fe fe fe ff"},
+      {"onnx-24 round=down", "0 - - 0 0 7f 7f 80 fe fe fe ff"},
+      {"onnx-24 round=nearest-away", "0 - - 0 0 7f 80 81 fe fe fe ff"},
+      {"onnx-24-nosat", "ff - - ff 0 7f 80 81 ff ff ff ff"},
+      {"onnx-24-nosat round=up", "ff - - ff 1 80 80 81 ff ff ff ff"},
+      {"onnx-24-nosat round=down", "ff - - ff 0 7f 7f 80 fe fe ff ff"}};
+  for (const auto& [rule, codes] : ways) {
+    std::vector<std::string> got;
+    for (const char* input : inputs) {
+      if (got.emplace_back(right_codes(rule, "e8m0fnu", input)) == "any") got.back() = "-";
+    }
+    EXPECT_EQ(got, split(codes, ' ')) << rule;
+  }
+  expect_all({{"saturate", "ue4m3", "464", "7e"},
+              {"saturate", "ue4m3", "inf", "7e"},
+              {"ieee", "ue4m3", "464", "7e"},
+              {"ieee", "ue4m3", "465", "7f"},
+              {"ieee", "ue4m3", "0x1p-10", "0"},
+              {"ieee", "ue4m3", "0x1.1p-10", "1"},
+              {"ieee", "ue4m3", "-1", "any"},
+              {"saturate negative=magnitude", "ue4m3", "-1", "38"}});
+}
+
 TEST(Rules, Gpus) {
   expect_all({{"cuda", "bf16", "-nan", "7fff"},
               {"cuda-satfinite", "e3m2fn", "-nan", "1f"},

@@ -2,7 +2,7 @@
 #include "oracles/blocks/names.hpp"
 #include "oracles/blocks/oracle.hpp"
 #include "oracles/named_rules.hpp"
-#include "oracles/oracle.hpp"
+#include "oracles/stochastic.hpp"
 
 // It gives -1 where any code is right.
 extern "C" void castcheck_expect(const char* from, const char* to, const char* rule,
@@ -41,5 +41,26 @@ extern "C" void castcheck_expect_blocks(const char* from, const char* to, const 
       const std::uint64_t code = expect_result(claim, unit, word).high.code;
       word = claim.quantises ? coded_word(scale, code) : code;
     }
+  }
+}
+
+// The same for a variant of stochastic rounding, with a random value for each code.
+extern "C" void castcheck_expect_by_chance(const char* from, const char* to, const char* rule,
+                                           const char* variant, const char* bits,
+                                           const std::uint64_t* random, std::uint64_t* codes,
+                                           std::size_t count) {
+  using namespace castcheck;
+  const Format source = parse_format(from);
+  const Format target = parse_format(to);
+  const Rule parsed =
+      resolve_with_chance({rule, {{"round", variant}, {"random-bits", bits}}}, source, target)
+          .front()
+          .rule;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Value value = decode(source, codes[i]);
+    const auto [inner, outer, is_by_chance] = stochastic::neighbours_of(value, target, parsed);
+    const bool is_away = is_by_chance && random[i] >= stochastic::least_away(value, target, parsed);
+    const Expected& expected = is_away ? outer : inner;
+    codes[i] = accepts_any_code(expected) ? low_bits(64) : expected.code;
   }
 }

@@ -159,7 +159,8 @@ class Reader {
 
 Accepted accept(const Result& result) {
   const Tally& tally = result.tally;
-  const bool rests_on_directed = result.coverage == Coverage::kDirected || tally.variation != 0;
+  const bool rests_on_directed =
+      result.coverage == Coverage::kDirected || result.was_counted() || tally.variation != 0;
   Accepted entry{
       result.rule.name,
       result.rule.overrides,

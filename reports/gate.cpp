@@ -15,8 +15,16 @@ using Judgement = std::pair<Status, std::string>;
 
 constexpr std::size_t kDetailedFailures = 5;
 
+// A subject with a generator of its own is wrong on other inputs in each run.
+bool varies(const Accepted& entry) {
+  const auto round = entry.parts.find("round");
+  return round != entry.parts.end() && round->second == kChanceNames[Chance::kAny] &&
+         !entry.parts.contains("random-bits");
+}
+
 auto behaviour(const Accepted& entry) {
-  return std::tuple(entry.digest, entry.variation, entry.inputs, entry.mismatches);
+  return std::tuple(entry.digest, entry.variation, entry.inputs,
+                    varies(entry) ? std::uint64_t{entry.deviates()} : entry.mismatches);
 }
 
 std::string rule_text(const Accepted& entry) {
@@ -107,6 +115,20 @@ std::optional<Judgement> judge_blocks(const Result& result, const Accepted& now,
                           mismatch_text(before))};
 }
 
+// For a stochastic cast that changed, where its mismatches do not tell how.
+std::optional<Judgement> judge_odds(const Result& result, const Accepted& now,
+                                    const Accepted& before) {
+  if (!result.odds) return std::nullopt;
+  if (now.inputs != before.inputs) {
+    return Judgement{now.inputs < before.inputs ? Status::kLessCoverage : Status::kChanged,
+                     fmt::format("It ran on {} inputs, and the baseline has {}.",
+                                 count_text(now.inputs), count_text(before.inputs))};
+  }
+  if (now.deviates() || before.deviates()) return std::nullopt;
+  return Judgement{Status::kChanged,
+                   "It is still right, but other values of r round away than in the baseline."};
+}
+
 Judgement judge(const Result& result, const Accepted& now, const Accepted& before) {
   if (now.rule != before.rule || now.parts != before.parts) {
     return {Status::kNewRule,
@@ -131,6 +153,7 @@ Judgement judge(const Result& result, const Accepted& now, const Accepted& befor
   }
   if (const auto judgement = judge_members(result, now, before)) return *judgement;
   if (const auto judgement = judge_blocks(result, now, before)) return *judgement;
+  if (const auto judgement = judge_odds(result, now, before)) return *judgement;
   if (!before.deviates() && now.deviates()) {
     return {Status::kNewDeviation, fmt::format("{}It has {}, and the baseline none.",
                                                fit_text(result), mismatch_text(now))};
@@ -162,7 +185,7 @@ Judgement judge(const Result& result, const Baseline& baseline) {
   if (result.verdict == Verdict::kSkipped)
     return {Status::kSkipped, fmt::format("It was not checked: {}", result.message)};
   if (result.was_cut_short()) return {Status::kCrashed, result.diagnosis.front().text};
-  if (result.coverage > Coverage::kDirected && !result.fuzz) {
+  if (result.coverage > Coverage::kDirected && !result.fuzz && !result.was_counted()) {
     return {Status::kLessCoverage,
             fmt::format("Only a part of it was checked ({}).", coverage_text(result))};
   }
@@ -254,7 +277,8 @@ Baseline updated(const Baseline& baseline, const std::vector<Ruling>& rulings) {
     if (old != baseline.end()) {
       entry.reason = old->second.reason;
       if (is_unchanged(*old) && entry.rule == old->second.rule && entry.parts == old->second.parts)
-        entry.causes = old->second.causes;
+        std::tie(entry.causes, entry.mismatches) =
+            std::tie(old->second.causes, old->second.mismatches);
     }
     next[ruling.id] = std::move(entry);
   }

@@ -1,6 +1,7 @@
 #include "reports/json.hpp"
 
 #include "reports/call_json.hpp"
+#include "reports/odds_json.hpp"
 #include "reports/regression.hpp"
 #include "reports/text.hpp"
 
@@ -163,7 +164,7 @@ Json result_json(const Result& result) {
             {"from", name_of(result.source())},
             {"to", name_of(result.target())},
             {"rule", result.rule.name},
-            {"round", kRoundingNames[result.rule.rule.rounding]},
+            {"round", round_name(result.rule.rule)},
             {"parts", parts_json(result)},
             {"rule_inferred", result.rule_inferred},
             {"device", kDeviceNames[result.device]},
@@ -213,6 +214,7 @@ Json result_json(const Result& result) {
     json["matrix"] =
         array_of(result.matrix, [&](const Cell& cell) { return cell_json(result.from, cell); });
   if (result.fuzz) json["fuzz"] = fuzz_json(*result.fuzz);
+  if (result.odds) json["stochastic"] = odds_json(*result.odds, result);
   if (result.trace) {
     json["trace"] =
         array_of(*result.trace, [&](const Ramp& one) { return ramp_json(result, one); });

@@ -1,5 +1,6 @@
 #include "reports/operation_text.hpp"
 
+#include "reports/odds_text.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {
@@ -35,7 +36,8 @@ Rows diagnosis_rows(const Result& result, const Diagnosis& diagnosis) {
 }
 
 Rows part_rows(const Result& result) {
-  Rows rows = fact_rows(result);
+  Rows rows = odds_rows(result);
+  std::ranges::copy(fact_rows(result), std::back_inserter(rows));
   if (!is_of_one_type(result.operation)) return rows;
   const bool is_limits = result.operation == Operation::kLimits;
   std::erase_if(rows, [&](const auto& row) {

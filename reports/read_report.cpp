@@ -6,6 +6,7 @@
 #include "oracles/blocks/names.hpp"
 #include "oracles/numbers.hpp"
 #include "reports/call_json.hpp"
+#include "reports/odds_json.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {
@@ -193,6 +194,10 @@ void require_consistent(const Result& result, const Stored& json) {
     throw Error("its verdict does not agree with its mismatches");
   }
   if (result.was_checked() && result.passes.empty()) throw Error("it has a verdict, but no pass");
+  const bool is_stochastic = result.operation == Operation::kStochastic;
+  if (is_stochastic != (result.rule.rule.chance != Chance::kNone) ||
+      result.odds.has_value() != (is_stochastic && result.was_checked() && !result.was_cut_short()))
+    throw Error("its fields disagree on whether it is stochastic");
   if (result.coverage == Coverage::kShard && !result.shard)
     throw Error("it does not say which shard it is");
   const Coverage whole = result.shard ? result.shard->whole : result.coverage;
@@ -274,6 +279,7 @@ Result read_result(const Stored& json) {
   result.matrix = each_in(json.value("matrix", Stored::array()),
                           [&](const Stored& one) { return read_cell(one, result.from); });
   if (json.contains("fuzz")) result.fuzz = read_fuzz(json["fuzz"]);
+  if (json.contains("stochastic")) result.odds = read_odds(json["stochastic"], result.from);
   result.fits = each_in(json.value("fits", Stored::array()), text_in);
   result.observed = each_in(json.value("observed", Stored::array()), [](const Stored& one) {
     return std::pair(text_in(one.at("topic")), text_in(one.at("text")));

@@ -14,6 +14,7 @@
 #include "oracles/operations.hpp"
 #include "oracles/tally.hpp"
 #include "oracles/trace.hpp"
+#include "reports/odds.hpp"
 
 namespace castcheck {
 
@@ -175,11 +176,16 @@ struct Result {
   std::optional<ShardInfo> shard;
   std::vector<Cell> matrix;
   std::optional<FuzzInfo> fuzz;
+  std::optional<Odds> odds;  // Of stochastic rounding.
   double seconds = 0;
 
   Scalar source() const { return source_of(operation, from, blocking); }
   Scalar target() const { return target_of(operation, to, blocking); }
   bool was_checked() const { return verdict <= Verdict::kFail; }
+  // It rounds by chance, and was sampled as its random bits could not be enumerated.
+  bool was_counted() const {
+    return odds && coverage == Coverage::kSampled && !odds->is_enumerated;
+  }
   bool was_cut_short() const {
     return !diagnosis.empty() &&
            (diagnosis.front().cause == Cause::kCrash || diagnosis.front().cause == Cause::kHang);

@@ -313,7 +313,7 @@ std::string share_text(const CountedRange& range) {
 
 std::string show_rule(const NamedRule& rule) {
   if (rule.name == "bits") return rule.name;
-  std::string text = fmt::format("{}, {}", rule.name, kRoundingNames[rule.rule.rounding]);
+  std::string text = fmt::format("{}, {}", rule.name, round_name(rule.rule));
   for (const auto& [part, value] : rule.overrides) {
     if (part != "round") text += fmt::format(", {} {}", part, value);
   }

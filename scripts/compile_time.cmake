@@ -32,6 +32,8 @@ castcheck_group(cold_headers
 # Among the harness's files, these loop over outputs.
 file(GLOB hot_sources CONFIGURE_DEPENDS
      harness/fuzz/instrumented.cpp harness/fuzz/referee.cpp
+     harness/stochastic/census.cpp harness/stochastic/plan.cpp harness/stochastic/unit_check.cpp
+     harness/stochastic/rounder.cpp harness/stochastic/compiled_rounder.cpp
      harness/operations/*_grid.cpp harness/operations/*_operation.cpp
      harness/blocks/block_grid.cpp harness/blocks/caller.cpp harness/blocks/maxima.cpp)
 set_source_files_properties(${hot_sources} PROPERTIES

@@ -68,6 +68,11 @@ struct castcheck_type {
     return &castcheck_it;                                             \
   }
 
+/* Where a stochastic subject's random values are, one for each input of the call. */
+#define CASTCHECK_RANDOM(P)         \
+  static const uint32_t* P##values; \
+  CASTCHECK_EXPORT const uint32_t** P##entry_random(void) { return &P##values; }
+
 /* A volatile pointer keeps the subject from being inlined into the loop. */
 #define CASTCHECK_SINGLY(P, function, ...)                                             \
   static void P##singly(void* castcheck_in, void* castcheck_out, size_t castcheck_n) { \

@@ -19,9 +19,9 @@ constexpr std::string_view kPrelude = R"(#include <stddef.h>
 // Before C++20 a lambda cannot stand in an unevaluated expression, but it can in a function.
 constexpr std::string_view kExpression = R"(
 #if defined(__cplusplus) && __cplusplus >= 201402L
-{device}static inline auto {prefix}typed({input} x) {{ return ({code}); }}
+{device}static inline auto {prefix}typed({input} x) {{ {any_r}return ({code}); }}
 #endif
-{device}static inline int {prefix}type({input} x) {{
+{device}static inline int {prefix}type({input} x) {{ {any_r}
 #if defined(__cplusplus) && __cplusplus >= 201402L
   typedef decltype({prefix}typed(x)) castcheck_result;
 #else
@@ -29,7 +29,7 @@ constexpr std::string_view kExpression = R"(
 #endif
   return CASTCHECK_TYPE(castcheck_result);
 }}
-{device}static inline __attribute__((always_inline)) void {prefix}one({input} x, char* castcheck_out, size_t castcheck_i) {{
+{device}static inline __attribute__((always_inline)) void {prefix}one({input} x, char* castcheck_out, size_t castcheck_i) {{ {r}
   CASTCHECK_AUTO castcheck_result = ({code});
   __builtin_memcpy(castcheck_out + castcheck_i * sizeof castcheck_result, (const void*)&castcheck_result, sizeof castcheck_result);
 }}
@@ -37,11 +37,20 @@ constexpr std::string_view kExpression = R"(
 )";
 
 constexpr std::string_view kArray = R"(
-static void {prefix}array({input}* in, {output}* out, size_t n) {{ {code}; }}
+static void {prefix}array({input}* in, {output}* out, size_t n) {{ {r}{code}; }}
 CASTCHECK_ARRAY({prefix}, {input}, {output})
 )";
 
 std::string prefix(std::size_t index) { return fmt::format("castcheck_{}_", index); }
+
+int random_bits(const Cast& cast) {
+  return cast.rules.empty() ? 0 : cast.rules.front().rule.random_bits;
+}
+
+// Declares r, for a subject that takes its random bits as an argument.
+std::string random_argument(const Cast& cast, std::string_view type, const std::string& value) {
+  return random_bits(cast) == 0 ? "" : fmt::format("{} r = {}; (void)r; ", type, value);
+}
 
 std::string cast_source(const Cast& cast, std::size_t index) {
   using fmt::arg;
@@ -50,13 +59,17 @@ std::string cast_source(const Cast& cast, std::size_t index) {
       "\n#line 1 \"{}\"\n{}\n#line 1 \"the adapter\"\n", cast.is_array ? "--array" : "--expr",
       cast.code.substr(0, cast.code.find_last_not_of("; \t\r\n") + 1));
   const bool on_gpu = cast.source.device == Device::kGpu;
+  const std::string values = prefix(index) + "values";
   if (cast.is_array) {
     if (on_gpu) throw Error("{}: a GPU takes an expression, not an array call", cast.id());
     return fmt::format(kArray, arg("prefix", prefix(index)), arg("code", code),
+                       arg("r", random_argument(cast, "const uint32_t*", values)),
                        arg("input", element_type(cast.from)), arg("output", element_type(cast.to)));
   }
   return fmt::format(kExpression, arg("prefix", prefix(index)), arg("code", code),
                      arg("input", element_type(cast.from)), arg("word", word_type(cast.from)),
+                     arg("any_r", random_argument(cast, "uint32_t", "0")),
+                     arg("r", random_argument(cast, "uint32_t", values + "[castcheck_i]")),
                      arg("device", on_gpu ? "__device__ " : ""),
                      arg("macro", on_gpu ? "CASTCHECK_DEVICE_EXPRESSION" : "CASTCHECK_EXPRESSION"));
 }
@@ -94,6 +107,7 @@ std::string adapter_source(std::span<const Cast* const> casts) {
     if (cast.code.find("memcpy") != std::string::npos) {
       text += "#include <string.h>\n#ifdef __cplusplus\n#include <cstring>\n#endif\n";
     }
+    if (random_bits(cast) != 0) text += fmt::format("CASTCHECK_RANDOM({})\n", prefix(index));
     text += fmt::format("#if {}{}#endif\n", cast.condition.empty() ? "1" : cast.condition,
                         cast_source(cast, index));
   }

@@ -155,7 +155,7 @@ void ask_for_matrix(Cast& cast, const Arguments& arguments) {
   if (!arguments.matrix) return;
   if (cast.source.device != Device::kCpu) throw Error("the matrix is for casts on the CPU");
   if (cast.operation != Operation::kCast)
-    throw Error("the matrix is for casts between real numbers");
+    throw Error("the matrix is for casts between real numbers, with one right result");
   cast.matrix = split(*arguments.matrix, ',');
 }
 

@@ -38,6 +38,8 @@ ExitStatus fuzz(Arguments arguments) {
     // A project's cast keeps its findings, and has its baseline, beside the project's file.
     arguments.config = casts.front().manifest;
   }
+  if (!is_project && casts.front().operation == Operation::kStochastic)
+    throw Error("stochastic rounding cannot be fuzzed; `castcheck check` takes it");
   const std::size_t left_out =
       std::erase_if(casts, [](const Cast& cast) { return !can_be_fuzzed(cast); });
   if (casts.empty())

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <span>
 
+#include "oracles/error.hpp"
 #include "oracles/output.hpp"
 
 namespace castcheck {
@@ -41,6 +42,9 @@ class Callback {
   // Converts `length` of them from `offset` on, and may overwrite them. The outputs last until the
   // worker's next call.
   virtual const void* convert(unsigned worker, std::size_t offset, std::size_t length) = 0;
+
+  // The same as inputs(), for the r of a stochastic subject that takes one.
+  virtual std::uint32_t* random(unsigned /*worker*/) { throw Error("this subject takes no `r`"); }
 
   // A subject on a device overrides these two, to make its inputs and find its steps there.
   virtual std::size_t long_call() const { return kLongCall; }  // A power of two, 2^16 or more.

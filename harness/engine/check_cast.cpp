@@ -357,6 +357,8 @@ Result check_cast(const Cast& cast, std::span<const Adapter> adapters, Coverage 
   const auto started = std::chrono::steady_clock::now();
   Result result = blank_result(cast, coverage);
   try {
+    if (cast.operation == Operation::kStochastic)
+      throw Error("stochastic rounding is checked by `castcheck check`, `sweep` and `gate`");
     Check(cast, coverage, pool, result).run(adapters, trials);
   } catch (const Error& error) {
     result.message = error.what();

@@ -1,5 +1,7 @@
 #include "harness/engine/words.hpp"
 
+#include <algorithm>
+
 // Highway compiles this file once for each instruction set, and picks one at run time.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "harness/engine/words.cpp"
@@ -66,6 +68,33 @@ std::size_t match_vectors(const std::uint8_t* bytes, std::size_t size, std::uint
   return at;
 }
 
+template <class Word>
+std::pair<std::size_t, std::size_t> count_words(const void* start, std::size_t size, Word a,
+                                                Word b) {
+  const hn::ScalableTag<Word> tag;
+  const auto* words = static_cast<const Word*>(start);
+  std::size_t as = 0;
+  std::size_t bs = 0;
+  std::size_t i = 0;
+  HWY_UNROLL(4)
+  for (const std::size_t end = size - (size % hn::Lanes(tag)); i < end; i += hn::Lanes(tag)) {
+    const auto loaded = hn::LoadU(tag, words + i);
+    as += hn::CountTrue(tag, hn::Eq(loaded, hn::Set(tag, a)));
+    bs += hn::CountTrue(tag, hn::Eq(loaded, hn::Set(tag, b)));
+  }
+  return {as + std::count(words + i, words + size, a), bs + std::count(words + i, words + size, b)};
+}
+
+std::pair<std::size_t, std::size_t> count_vectors(const void* words, std::size_t size, int bytes,
+                                                  std::uint64_t a, std::uint64_t b) {
+  switch (bytes) {
+    case 1: return count_words<std::uint8_t>(words, size, a, b);
+    case 2: return count_words<std::uint16_t>(words, size, a, b);
+    case 4: return count_words<std::uint32_t>(words, size, a, b);
+    default: return count_words<std::uint64_t>(words, size, a, b);
+  }
+}
+
 }  // namespace
 }  // namespace castcheck::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -73,9 +102,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace castcheck {
 
+HWY_EXPORT(count_vectors);
 HWY_EXPORT(fill_vectors);
 HWY_EXPORT(match_vectors);
 HWY_EXPORT(set_vectors);
+
+std::pair<std::size_t, std::size_t> count_two(const void* words, std::size_t size, int bytes,
+                                              std::uint64_t a, std::uint64_t b) {
+  return HWY_DYNAMIC_DISPATCH(count_vectors)(words, size, bytes, a, b);
+}
 
 void fill_bytes(void* bytes, std::size_t size, std::uint8_t value) {
   HWY_DYNAMIC_DISPATCH(set_vectors)(static_cast<std::uint8_t*>(bytes), size, value);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 namespace castcheck {
 
@@ -33,6 +34,10 @@ void fill_bytes(void* bytes, std::size_t size, std::uint8_t value);
 // A number of leading bytes, a multiple of 8, that repeat `pattern`. It falls short of the whole
 // match by less than one vector.
 std::size_t repeating_bytes(const void* bytes, std::size_t size, std::uint64_t pattern);
+
+// How many of `size` words of so many bytes equal `a`, and how many `b`.
+std::pair<std::size_t, std::size_t> count_two(const void* words, std::size_t size, int bytes,
+                                              std::uint64_t a, std::uint64_t b);
 
 // How many leading words equal `value`.
 template <class Word>

@@ -5,6 +5,7 @@
 #include "harness/blocks/check_blocks.hpp"
 #include "harness/operations/run_grid.hpp"
 #include "harness/operations/source.hpp"
+#include "harness/stochastic/check_stochastic.hpp"
 #include "harness/system/shared_array.hpp"
 
 namespace castcheck {
@@ -130,6 +131,8 @@ const OperationEntry* load_operation(const Adapter& adapter) {
 Result blank_part(const Cast& cast, Coverage coverage) {
   Result result = blank_result(cast, coverage);
   name_part(result, cast);
+  if (result.shard && cast.operation == Operation::kStochastic)
+    result.shard->whole = stochastic_coverage(cast, coverage);
   return result;
 }
 
@@ -137,6 +140,7 @@ Coverage coverage_of_part(const Cast& cast, bool directed_only) {
   const int bits = cast.from.bits();
   bool is_exhaustive = bits <= kMaxUnaryBits || cast.operation == Operation::kLimits;
   if (cast.operation == Operation::kCast) return coverage_for(cast, directed_only);
+  if (cast.operation == Operation::kStochastic) return stochastic_effort(cast, directed_only);
   if (is_of_blocks(cast.operation)) {
     is_exhaustive = !directed_only;  // As planned: see label_of_blocks().
   } else if (is_comparison(cast.operation)) {
@@ -168,6 +172,8 @@ Result check_part(const Cast& cast, std::span<const Adapter> adapters, Coverage 
   return checked_part(cast, coverage, [&](Result& result) {
     if (is_of_blocks(cast.operation)) {
       check_blocks(cast, adapters, coverage, pool, result);
+    } else if (cast.operation == Operation::kStochastic) {
+      check_stochastic(cast, adapters, coverage, pool, result);
     } else if (cast.operation != Operation::kCast) {
       Check(cast, coverage, pool, result).run(adapters);
     } else if (is_lacking(cast, adapters, pool)) {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "harness/operations/ledger.hpp"
+#include "harness/stochastic/check_stochastic.hpp"
 
 namespace castcheck {
 namespace {
@@ -12,7 +13,8 @@ std::uint64_t number_of(const Example& example) { return example.mismatch.input;
 
 void join(Diagnosis& into, const Diagnosis& more) {
   into.inputs += more.inputs;
-  into.example = std::ranges::min(into.example, more.example, {}, number_of);
+  if (number_of(more.example) < number_of(into.example))
+    std::tie(into.example, into.replay) = std::tie(more.example, more.replay);
   std::map<std::string, std::uint64_t> counts(into.symptoms.begin(), into.symptoms.end());
   for (const auto& [text, inputs] : more.symptoms) counts[text] += inputs;
   into.symptoms.assign(counts.begin(), counts.end());
@@ -39,6 +41,7 @@ Result merge_operation(std::span<const Result* const> shares) {
   merged.coverage = merged.shard.value().whole;
   for (const Result* share : shares.subspan(1)) {
     merged.tally.merge(share->tally);
+    if (merged.odds) merged.odds->merge(share->odds.value());
     for (std::size_t pass = 0; pass < merged.passes.size(); ++pass) {
       merged.passes[pass].inputs += share->passes.at(pass).inputs;
       merged.passes[pass].mismatches += share->passes.at(pass).mismatches;
@@ -50,6 +53,7 @@ Result merge_operation(std::span<const Result* const> shares) {
   std::ranges::sort(merged.examples, {}, number_of);
   merged.examples.resize(std::min(merged.examples.size(), Ledger::kExamples));
   merged.verdict = merged.tally.mismatches() == 0 ? Verdict::kPass : Verdict::kFail;
+  steady_digest(merged);
   return merged;
 }
 

@@ -116,9 +116,13 @@ EntryText entry_text(const Cast& cast, const std::string& prefix) {
                           part.from_type)};
 }
 
+bool has_plain_loops(const Cast& cast) {
+  return cast.operation == Operation::kCast || cast.operation == Operation::kStochastic;
+}
+
 bool has_entry(const Cast& cast) {
   if (is_of_blocks(cast.operation)) return false;
-  return cast.operation != Operation::kCast || (cast.part && cast.part->is_optional);
+  return !has_plain_loops(cast) || (cast.part && cast.part->is_optional);
 }
 
 std::string type_text(const Cast& cast, const std::string& prefix) {
@@ -134,7 +138,7 @@ std::string conditional(const Cast& cast, const std::string& text) {
 
 // The cast as adapter_source() is to see it. It has no loops for an operation.
 Cast as_plain(Cast cast) {
-  if (cast.operation != Operation::kCast) {
+  if (!has_plain_loops(cast)) {
     cast.condition = "0";
   } else if (cast.part && cast.part->is_optional) {
     cast.code = fmt::format("castcheck_operations::convert_if_possible<{}, {}>(x)",

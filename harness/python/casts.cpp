@@ -6,6 +6,7 @@
 #include "harness/blocks/check_blocks.hpp"
 #include "harness/engine/ask.hpp"
 #include "harness/engine/check_cast.hpp"
+#include "harness/operations/check_operation.hpp"
 
 namespace castcheck::python {
 namespace {
@@ -20,12 +21,16 @@ std::string type_text(int type) {
   return fmt::format("{}{}", kKinds.at(kind), 8 * (type % CASTCHECK_KIND_SCALE));
 }
 
+bool takes_r(const Cast& cast) { return cast.rules.front().rule.random_bits != 0; }
+
 std::string convention(const Cast& cast) {
   const Format& from = cast.from;
   const bool is_code = !from.is_integer() && from != kF32 && from != kF64;
-  return fmt::format("`x` is a {} array of {}{}{}", kTensorsNames[cast.tensors], dtype_of(from),
-                     is_code ? fmt::format(", the codes of {}", name_of(from)) : "",
-                     cast.tensors == Tensors::kNumpy ? "; --tensors gives torch's or JAX's" : "");
+  return fmt::format(
+      "`x` is a {} array of {}{}{}{}", kTensorsNames[cast.tensors], dtype_of(from),
+      is_code ? fmt::format(", the codes of {}", name_of(from)) : "",
+      cast.tensors == Tensors::kNumpy ? "; --tensors gives torch's or JAX's" : "",
+      cast.operation == Operation::kStochastic ? "; with --random-bits, `r` is another" : "");
 }
 
 class Expression : public Callback {
@@ -43,6 +48,7 @@ class Expression : public Callback {
           std::fill_n(static_cast<Word*>(inputs(0)), kProbeLength,
                       static_cast<Word>(cast_.from.word(input)));
         });
+        if (takes_r(cast_)) std::fill_n(random(0), kProbeLength, 0);
         type[0] = call(0, 0, kProbeLength).type;
       });
       if (!failure) break;
@@ -66,6 +72,10 @@ class Expression : public Callback {
 
   void* inputs(unsigned worker) override { return function(worker).argument(0).data(); }
 
+  std::uint32_t* random(unsigned worker) override {
+    return reinterpret_cast<std::uint32_t*>(function(worker).argument(1).data());
+  }
+
   const void* convert(unsigned worker, std::size_t offset, std::size_t length) override {
     const Array& result = call(worker, offset, length);
     if (result.type == type_) return result.bytes.data();
@@ -83,12 +93,16 @@ class Expression : public Callback {
   // A worker has its own copy of this object.
   Function& function(unsigned worker) {
     if (function_) return *function_;
-    return function_.emplace(servers_, worker,
-                             Signature{cast_.code, cast_.tensors, {{"x", cast_.from}}, {cast_.to}});
+    Signature signature{cast_.code, cast_.tensors, {{"x", cast_.from}}, {cast_.to}};
+    // torch has next to no arithmetic on uint32.
+    if (takes_r(cast_))
+      signature.parameters.push_back({"r", cast_.tensors == Tensors::kTorch ? kI32 : kU32});
+    return function_.emplace(servers_, worker, std::move(signature));
   }
 
   const Array& call(unsigned worker, std::size_t offset, std::size_t length) {
-    const Array& result = function(worker).call({{length}}, offset).front();
+    const Array& result =
+        function(worker).call(std::vector(takes_r(cast_) ? 2 : 1, Shape{length}), offset).front();
     if (result.shape == Shape{length}) return result;
     throw Error("`x` has the shape ({},), but the result has ({}{})", length,
                 fmt::join(result.shape, ", "), result.shape.size() == 1 ? "," : "");
@@ -105,7 +119,7 @@ Result check_with(Servers& servers, const Cast& cast, Coverage coverage, const W
   WorkerPool quiet = pool;
   quiet.on_progress = nullptr;
   if (!has_cast(servers, cast, quiet)) {
-    Result skipped = blank_result(cast, coverage);
+    Result skipped = blank_part(cast, coverage);
     skipped.verdict = Verdict::kSkipped;
     skipped.message = "needs " + cast.condition;
     return skipped;
@@ -113,7 +127,8 @@ Result check_with(Servers& servers, const Cast& cast, Coverage coverage, const W
   const Adapter adapter{.info = servers.build(), .callback = expression};
   const std::string sources = servers.sources();
   const std::optional<Failure> failure = expression->learn_type(quiet);
-  Result result = check_cast(cast, {&adapter, 1}, coverage, pool);
+  Result result = check_part(cast, {&adapter, 1}, coverage, pool,
+                             [&] { return check_cast(cast, {&adapter, 1}, coverage, pool); });
   if (result.shard) result.shard->sources = sources;
   const bool may_be_refusal =
       failure && failure->kind == Failure::Kind::kThrow && cast.conversion().refuses();
@@ -156,7 +171,7 @@ void require_suitable(const Cast& cast) {
   if (!cast.source.python) return;
   if (cast.is_array || cast.part || cast.code.empty() || !cast.source.declarations.empty())
     throw Error("a Python subject is an expression from the array `x` to an array");
-  if (cast.operation != Operation::kCast && !is_of_blocks(cast.operation))
+  if (takes_complex(cast.operation) || gives_complex(cast.operation))
     throw Error("a Python subject cannot be complex");
   if (cast.matrix) throw Error("the matrix varies compilers, so it is not for a Python subject");
   if (cast.source.device != Device::kCpu)
@@ -176,7 +191,7 @@ Result Checker::check(const Cast& cast, Coverage coverage, const WorkerPool& poo
     Servers& servers = servers_for(cast.source.python.value());
     return check_with(servers, cast, coverage, servers.serving(pool));
   } catch (const Error& error) {
-    Result result = blank_result(cast, coverage);
+    Result result = blank_part(cast, coverage);
     result.message = error.what();
     return result;
   }

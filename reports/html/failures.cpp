@@ -6,12 +6,6 @@
 namespace castcheck::html {
 namespace {
 
-Markup definitions(const Rows& rows) {
-  Markup items;
-  for (const auto& row : rows) items += {"<dt>{}</dt><dd>{}</dd>", row.front(), row.back()};
-  return items;
-}
-
 Markup ranges(const Format& from, const Diagnosis& diagnosis) {
   if (diagnosis.inputs <= 1 || diagnosis.ranges.empty()) return {};
   Markup items;

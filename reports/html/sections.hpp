@@ -4,8 +4,12 @@
 #pragma once
 
 #include "reports/html/entries.hpp"
+#include "reports/table.hpp"
 
 namespace castcheck::html {
+
+// The terms and descriptions of a <dl>.
+Markup definitions(const Rows& rows);
 
 // Casts by libraries, with a table for each source format.
 Markup matrix(const Entries& entries);
@@ -13,6 +17,8 @@ Markup matrix(const Entries& entries);
 Markup types(const Entries& entries);
 // What each cast does with NaN, infinity, overflow, -0 and subnormals.
 Markup behaviour(const Entries& entries);
+// What was measured of the stochastic casts and block formats that pass.
+Markup observations(const Entries& entries);
 // Each library's version and counts, or how to get it.
 Markup libraries(const std::vector<LibraryInfo>& all, const Entries& entries);
 // What was not checked in full, by reason.

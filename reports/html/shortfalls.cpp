@@ -1,4 +1,5 @@
 #include "reports/html/sections.hpp"
+#include "reports/odds_text.hpp"
 
 namespace castcheck::html {
 namespace {
@@ -7,7 +8,7 @@ namespace {
 Standing reach_of(const Entry& entry) {
   const Result& result = *entry.result;
   if (!result.was_checked()) return entry.standing();
-  if (result.coverage == Coverage::kDirected) return Standing::kDirected;
+  if (result.coverage == Coverage::kDirected || result.was_counted()) return Standing::kDirected;
   return result.domain.empty() ? Standing::kPass : Standing::kDomain;
 }
 
@@ -17,6 +18,7 @@ std::string reason_of(const Entry& entry) {
   if (result.has_every_maximum)
     return "every block maximum was tried, but no run can try every block";
   if (is_of_blocks(result.operation)) return "not every tensor scale can be tried";
+  if (result.odds && reach_of(entry) == Standing::kDirected) return odds_shortfall(*result.odds);
   if (result.coverage == Coverage::kDirected) {
     return fmt::format("{} has too many {} to try them all", name_of(result.source()),
                        is_comparison(result.operation) ? "pairs" : "inputs");

@@ -1,0 +1,150 @@
+#include "harness/stochastic/check_stochastic.hpp"
+
+#include "harness/build/adapter_source.hpp"
+#include "harness/operations/run_grid.hpp"
+#include "harness/stochastic/unit_check.hpp"
+#include "harness/system/shared_array.hpp"
+#include "oracles/numbers.hpp"
+
+namespace castcheck {
+namespace stochastic {
+namespace {
+
+class StochasticGrid : public Grid {
+ public:
+  StochasticGrid(const Cast& cast, bool is_full, std::unique_ptr<Rounder> rounder)
+      : cast_(cast),
+        claim_{cast.from, cast.to, cast.rules.front().rule},
+        plan_(cast, is_full),
+        noise_(plan_, claim_.rule.random_bits),
+        rounder_(std::move(rounder)) {}
+
+  std::uint64_t units() const override { return plan_.units(); }
+
+  // Where no rule was given, the inputs on which the candidates differ choose among them.
+  bool has_preview() const override { return cast_.rules.size() > 1; }
+
+  void preview(std::uint64_t unit, Calls& calls) override {
+    if (unit != 0) return;
+    std::vector<std::uint64_t> beyond;
+    std::ranges::copy_if(plan_.few(), std::back_inserter(beyond), [&](std::uint64_t code) {
+      const Reason reason =
+          neighbours_of(decode(cast_.from, code), cast_.to, claim_.rule).outer.reason;
+      return reason == Reason::kOverflow || reason == Reason::kInfinity;
+    });
+    for (std::size_t i = 0; i < cast_.rules.size(); ++i) {
+      wrong_by_rule_[i] = count_wrong(
+          {plan_, noise_, *rounder_, calls, {cast_.from, cast_.to, cast_.rules[i].rule}}, beyond);
+    }
+  }
+
+  void learn(Result& result) override {
+    result.rule = cast_.rules[std::ranges::min_element(wrong_by_rule_) - wrong_by_rule_.begin()];
+    claim_.rule = result.rule.rule;
+  }
+
+  void run(std::uint64_t unit, Calls& calls, Ledger& ledger) override {
+    odds_[unit] = check_unit({plan_, noise_, *rounder_, calls, claim_}, plan_.unit(unit),
+                             cast_.domain, ledger);
+  }
+
+  Worded word(const Case& one) const override { return stochastic::word(claim_, one); }
+
+  std::pair<Cause, std::string> symptom(const Case& first) const override {
+    return describe(Complaint::of(first).fault);
+  }
+
+  std::vector<std::string> options(const Case& first) const override {
+    if (Complaint::of(first).stage == Stage::kRepeat)
+      return {"--input", code_text(cast_.from, first.operands[0])};
+    if (cast_.domain_text.empty()) return {};
+    return {"--domain=" + cast_.domain_text};
+  }
+
+  void conclude(Result& result) override {
+    Odds& odds = result.odds.emplace(Odds{plan_.enumerates, plan_.has_every_input(), plan_.draws});
+    if (const auto& gap = plan_.gap()) odds.gap_size = gap->last - gap->first + 1;
+    for (const Odds& one : odds_) odds.merge(one);
+    if (!result.shard) result.coverage = plan_.coverage;
+    steady_digest(result);
+  }
+
+ private:
+  const Cast& cast_;
+  Claim claim_;
+  Plan plan_;
+  Noise noise_;
+  std::unique_ptr<Rounder> rounder_;
+  SharedArray<std::uint64_t> wrong_by_rule_{cast_.rules.size()};
+  SharedArray<Odds> odds_{plan_.units()};
+};
+
+// The main build must work, and another runs where it can. Empty if the cast's condition is false.
+std::vector<Subject> subjects_of(const Cast& cast, std::span<const Adapter> adapters,
+                                 const WorkerPool& pool, Result& result) {
+  for (const Adapter& adapter : adapters) result.builds.push_back(adapter.info);
+  if (!adapters.front().exists()) {
+    throw Error("the subject does not build: {}\n  {}; {}", adapters.front().built.error,
+                calling_convention(cast),
+                cast.is_array ? "with --random-bits, `r` is a const uint32_t*"
+                              : "with --random-bits, `r` is a uint32_t");
+  }
+  std::vector<Subject> passes;
+  for (std::size_t i = 0; i < std::min(adapters.size(), Ledger::kMaxPasses); ++i) {
+    if (!adapters[i].exists()) continue;
+    if (const auto subject = inspect(cast, adapters[i], pool)) {
+      passes.push_back(*subject);
+    } else if (i == 0) {
+      return {};
+    } else {
+      result.builds[i].unavailable = "needs " + cast.condition;
+    }
+  }
+  if (passes.size() == 1 && !adapters.front().callback) passes.push_back(passes.front());
+  return passes;
+}
+
+}  // namespace
+}  // namespace stochastic
+
+Coverage stochastic_effort(const Cast& cast, bool directed_only) {
+  const bool is_less = directed_only && !stochastic::Reach(cast, /*is_full=*/false).repeats_all;
+  return is_less ? Coverage::kDirected : Coverage::kExhaustive;
+}
+
+Coverage stochastic_coverage(const Cast& cast, Coverage effort) {
+  return stochastic::Reach(cast, effort == Coverage::kExhaustive).coverage;
+}
+
+void check_stochastic(const Cast& cast, std::span<const Adapter> adapters, Coverage effort,
+                      const WorkerPool& pool, Result& result) {
+  const std::vector<Subject> subjects = stochastic::subjects_of(cast, adapters, pool, result);
+  if (subjects.empty()) {
+    if (cast.condition.empty()) throw Error("the built subject does not export its adapter");
+    result.verdict = Verdict::kSkipped;
+    result.message = "needs " + cast.condition;
+    return;
+  }
+  std::vector<const Adapter*> passes;
+  passes.reserve(subjects.size());
+  for (const Subject& subject : subjects) passes.push_back(&subject.adapter);
+  stochastic::StochasticGrid grid(cast, effort == Coverage::kExhaustive,
+                                  adapters.front().callback
+                                      ? stochastic::callback_rounder(subjects.front())
+                                      : stochastic::compiled_rounder(subjects));
+  run_grid(grid, cast, passes, effort, pool, result);
+}
+
+void steady_digest(Result& result) {
+  if (!result.odds || result.rule.rule.random_bits != 0) return;
+  std::uint64_t& digest = result.tally.digest = 0;
+  for (const Diagnosis& one : result.diagnosis) {
+    // A fault near the limit of detection shows in one pass or another.
+    if (one.cause != Cause::kEnvironment)
+      digest += mix(std::hash<std::string_view>{}(kCauseNames[one.cause]));
+  }
+  for (std::size_t i = 0; i < result.tally.classes.size(); ++i)
+    digest += result.tally.classes[i].mismatches == 0 ? 0 : mix(i);
+}
+
+}  // namespace castcheck
