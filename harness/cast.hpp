@@ -71,7 +71,8 @@ struct Cast {
   std::string code;
   bool is_array = false;
   python::Tensors tensors = python::Tensors::kNumpy;
-  std::string condition;  // For the preprocessor; the cast is skipped where it is false.
+  bool is_recorded = false;  // The source's file holds results, and there is no code.
+  std::string condition;     // For the preprocessor; the cast is skipped where it is false.
   Operation operation = Operation::kCast;
   Blocking blocking = Blocking::kNone;
   std::optional<TypePart> part;

@@ -83,7 +83,9 @@ std::vector<Device> devices(const Table& table) {
 
 Source read_source(const Table& table, const fs::path& folder) {
   Source source;
-  if (const std::string file = table.text("file"); !file.empty()) source.file = folder / file;
+  for (const char* key : {"file", "results"}) {
+    if (const std::string file = table.text(key); !file.empty()) source.file = folder / file;
+  }
   source.headers = table.list("headers");
   source.flags = relative_to(folder, table.list("flags"));
   for (const std::string& file : table.list("sources")) source.flags.push_back(folder / file);

@@ -58,7 +58,7 @@ class Reader {
                 "sources", "link", "compiler", "build",   "like",   "when", "device",
                 "vendor",  "slow", "quick",    "timeout", "matrix", "note"},
                declaration_keys());
-    const Words of_casts{"expr", "array", "symbol", "imports", "tensors"};
+    const Words of_casts{"expr", "array", "symbol", "results", "imports", "tensors"};
     const Words of_types{"calls", "slow_comparisons"};
     const Words keys = joined(shared, of_casts);
     const Table defaults(section("defaults"), joined(keys, of_types));
@@ -226,10 +226,14 @@ class Reader {
       throw error_at(table.where(), "a cast needs `from` and `to`");
     const bool is_array = !table.text("array").empty();
     const std::string code = table.text(is_array ? "array" : "expr");
-    if ((is_array && !table.text("expr").empty()) || (code + table.text("symbol")).empty())
-      throw error_at(table.where(), "a cast needs either `expr` or `array`, or a `symbol`");
+    const bool is_recorded = !table.text("results").empty();
+    if ((is_array && !table.text("expr").empty()) ||
+        (code + table.text("symbol")).empty() != is_recorded)
+      throw error_at(table.where(),
+                     "a cast needs either `expr` or `array`, or a `symbol`; or else `results`");
     for (Cast& common : read_common(table)) {
       common.is_array = is_array;
+      common.is_recorded = is_recorded;
       common.code = code;
       for (const std::string& from : sources) {
         for (const std::string& to : targets)

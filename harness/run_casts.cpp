@@ -10,6 +10,7 @@
 #include "harness/matrix/matrix.hpp"
 #include "harness/operations/check_operation.hpp"
 #include "harness/python/casts.hpp"
+#include "harness/vectors/verify.hpp"
 #include "reports/progress.hpp"
 
 namespace castcheck {
@@ -79,7 +80,7 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
   std::vector<const Cast*> runnable;
   double total_weight = 0;
   for (const Cast& cast : casts) {
-    if (!search.obstacle(cast.source).empty()) continue;
+    if (cast.is_recorded || !search.obstacle(cast.source).empty()) continue;
     if (!cast.source.python) runnable.push_back(&cast);
     total_weight += weight(cast, options);
   }
@@ -104,6 +105,10 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
   };
   python::Checker in_python;
   for (const Cast& cast : casts) {
+    if (cast.is_recorded) {
+      results.push_back(verify(cast, {.required = coverage_for(cast, /*directed_only=*/true)}));
+      continue;
+    }
     if (std::string obstacle = search.obstacle(cast.source); !obstacle.empty()) {
       Result& result = results.emplace_back(blank_part(cast, planned_coverage(cast, options)));
       result.verdict = Verdict::kSkipped;

@@ -58,6 +58,18 @@ struct Observed {
   std::function<Run(std::uint64_t begin, std::uint64_t limit)> run_from;
 };
 
+// Judges all outputs, which must be those for `inputs`.
+template <InputSet Inputs>
+Tallies judge_all(const Conversion& conversion, const Inputs& inputs, const Observed& observed) {
+  Tallies tallies;
+  Judge judge(conversion, inputs, tallies);
+  observed.each_run(0, inputs.size(), [&](const Run& run) {
+    judge.add(run.begin, run.end, run.output);
+    return true;
+  });
+  return tallies;
+}
+
 // The trace, in stored words, must start no later than the inputs, and outlive the result.
 Observed observe(std::span<const Ramp> trace, const Format& from, const Format& to,
                  const InputView& inputs);

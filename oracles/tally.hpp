@@ -119,4 +119,10 @@ struct Tally {
 // One for each rule that a cast is judged by.
 using Tallies = std::array<Tally, kMaxRules>;
 
+// Of the first `rules`, the one with the fewest mismatches; the first on a tie.
+inline std::size_t best_rule(const Tallies& tallies, std::size_t rules) {
+  return std::ranges::min_element(std::span(tallies).first(rules), {}, &Tally::mismatches) -
+         std::span(tallies).first(rules).begin();
+}
+
 }  // namespace castcheck

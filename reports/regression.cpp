@@ -263,7 +263,8 @@ class TestWriter {
 }  // namespace
 
 std::string regression_test(const Result& result) {
-  if (result.examples.empty() || result.device != Device::kCpu || result.layout.bytes == 0)
+  if (result.examples.empty() || result.device != Device::kCpu || result.layout.bytes == 0 ||
+      result.is_recorded())
     return {};
   if (std::ranges::count(result.builds, kPythonBuild, &BuildInfo::name) != 0) return {};
   Result shown = result;

@@ -186,6 +186,7 @@ struct Result {
   bool was_counted() const {
     return odds && coverage == Coverage::kSampled && !odds->is_enumerated;
   }
+  bool is_recorded() const { return was_checked() && builds.empty(); }  // Read by `verify`.
   bool was_cut_short() const {
     return !diagnosis.empty() &&
            (diagnosis.front().cause == Cause::kCrash || diagnosis.front().cause == Cause::kHang);

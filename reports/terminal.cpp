@@ -63,7 +63,7 @@ std::string verdict_text(const Result& result) {
                        result.fuzz->conversions == 1 ? "" : "s", coverage_text(result));
   }
   if (result.coverage == Coverage::kSampled && !result.was_cut_short() && !result.fuzz &&
-      !result.odds && result.matrix.empty())
+      !result.odds && result.matrix.empty() && !result.is_recorded())
     return replay_text(result);
   if (result.verdict == Verdict::kPass) {
     return fmt::format("PASS {}: all {} {}s {} ({})\n", result.id,

@@ -436,6 +436,7 @@ Rows fact_rows(const Result& result) {
   rows.push_back(
       {"rule", show_rule(result.rule) +
                    (result.rule_inferred ? " (the best fit, as no rule was given)" : "")});
+  if (result.is_recorded() && !result.message.empty()) rows.push_back({"beware", result.message});
   if (!result.rule.caveat.empty()) rows.push_back({"caveat", result.rule.caveat});
   for (const auto& [topic, text] : result.observed) rows.push_back({topic, text});
   if (!result.note.empty()) rows.push_back({"note", result.note});

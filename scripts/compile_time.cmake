@@ -31,7 +31,7 @@ castcheck_group(cold_headers
   OPTIONS $<$<CONFIG:Release>:-O1>)
 # Among the harness's files, these loop over outputs.
 file(GLOB hot_sources CONFIGURE_DEPENDS
-     harness/fuzz/instrumented.cpp harness/fuzz/referee.cpp
+     harness/vectors/*.cpp harness/fuzz/instrumented.cpp harness/fuzz/referee.cpp
      harness/stochastic/census.cpp harness/stochastic/plan.cpp harness/stochastic/unit_check.cpp
      harness/stochastic/rounder.cpp harness/stochastic/compiled_rounder.cpp
      harness/operations/*_grid.cpp harness/operations/*_operation.cpp

@@ -32,8 +32,8 @@ target_link_libraries(oracle_shim PRIVATE castcheck_oracles)
 # bench/run.py builds this for each subject. It is here for the warnings and for clang-tidy.
 add_library(bench_rivals OBJECT bench/rivals.cpp)
 
-# The same for bench/fuzz.py.
-add_library(bench_plain_fuzzer OBJECT EXCLUDE_FROM_ALL bench/plain_fuzzer.cpp)
+# The same for bench/fuzz.py and bench/vectors.py.
+add_library(bench_plain_fuzzer OBJECT EXCLUDE_FROM_ALL bench/plain_fuzzer.cpp bench/plain_reader.cpp)
 
 # harness/tests/embed_test.py builds the example as its own project. It is here for clang-tidy.
 add_library(example OBJECT EXCLUDE_FROM_ALL examples/narrow_test.cpp examples/property_test.cpp)

@@ -199,14 +199,7 @@ ExitStatus check_command(const Arguments& arguments) {
   std::vector<fs::path> inputs = files_of({&cast, 1});
   inputs.emplace_back(cast.manifest);
   require_outputs(arguments, inputs);
-  const Report report{.libraries = {}, .results = run_casts({cast}, arguments.run)};
-  const Result& result = report.results.front();
-  // A subject that no longer builds gets a report too, in place of its earlier pass.
-  deliver(
-      arguments, [&] { return to_json(report); },
-      result.was_checked() ? describe_result(result) : "");
-  if (!result.was_checked()) throw Error("{}", describe_result(result));
-  return result.verdict == Verdict::kPass ? ExitStatus::kPass : ExitStatus::kFinding;
+  return deliver_result(arguments, run_casts({cast}, arguments.run).front());
 }
 
 }  // namespace castcheck

@@ -15,10 +15,14 @@ std::string one_of(const Names& names) {
   return fmt::format("{}", fmt::join(names.all, ", "));
 }
 
-void add_shared_options(CLI::App& command, Arguments& arguments, const std::string& statuses) {
-  RunOptions& run = arguments.run;
+void add_json_option(CLI::App& command, Arguments& arguments) {
   command.add_option("--json", arguments.json, "Write JSON here; - prints it and nothing else")
       ->type_name("PATH");
+}
+
+void add_shared_options(CLI::App& command, Arguments& arguments, const std::string& statuses) {
+  RunOptions& run = arguments.run;
+  add_json_option(command, arguments);
   command.add_option("-j,--jobs", run.jobs, "Workers (default: one for each core)")
       ->type_name("N")
       ->check(CLI::Range(1U, kMaxJobs).description(""));
@@ -308,6 +312,60 @@ CLI::App* add_merge(CLI::App& app, Arguments& arguments) {
   return merge;
 }
 
+void add_cast_options(CLI::App& command, Arguments& arguments) {
+  command.add_option("--from", arguments.from, "Source format")->type_name("FORMAT")->required();
+  command.add_option("--to", arguments.to, "Target format")->type_name("FORMAT")->required();
+  add_domain_option(command, arguments);
+  add_rule_options(command, arguments.declaration);
+}
+
+CLI::App* add_vectors(CLI::App& app, Arguments& arguments) {
+  CLI::App* vectors = app.add_subcommand("vectors", "Write a cast's inputs and right outputs");
+  add_cast_options(*vectors, arguments);
+  CLI::Option* form =
+      vectors
+          ->add_option("--format", arguments.format,
+                       "hex (for $readmemh), csv or json (default: as PATH ends, or hex)")
+          ->type_name("FORM");
+  CLI::Option* out =
+      vectors->add_option("-o,--out", arguments.out, "The file (default: standard output)")
+          ->type_name("PATH");
+  vectors->add_option("--json", arguments.json, "Short for --format json --out PATH")
+      ->type_name("PATH")
+      ->excludes(form, out);
+  CLI::Option* quick =
+      vectors->add_flag("--quick", arguments.run.quick, "The directed inputs (the default)");
+  vectors->add_flag("--full", arguments.run.full, "Every input: from f32, over 50 GB")
+      ->excludes(quick);
+  add_shard_option(*vectors, arguments.run)->description("Only share I of N of the inputs");
+  return vectors;
+}
+
+CLI::App* add_verify(CLI::App& app, Arguments& arguments) {
+  CLI::App* verify = app.add_subcommand("verify", "Judge the results of a device or a simulator");
+  verify
+      ->add_option("file", arguments.file,
+                   "On each line an input and its output, in hex (default: standard input)")
+      ->type_name("");
+  add_cast_options(*verify, arguments);
+  verify
+      ->add_option("--columns", arguments.columns,
+                   "Where a line has more: the input's and the output's, from 1")
+      ->type_name("IN,OUT")
+      ->delimiter(',')
+      ->expected(2)
+      ->allow_extra_args(false)
+      ->check(CLI::Range(1, 1000).description(""));
+  verify->add_option("--require", arguments.require, "The least coverage that may pass")
+      ->type_name("")
+      ->check(CLI::IsMember({"exhaustive", "directed", "sampled"}));
+  verify->add_option("--name", arguments.name, "The subject's name in the report")
+      ->type_name("NAME");
+  add_json_option(*verify, arguments);
+  verify->footer("Exit status: 0 pass, 1 a finding, 2 could not read or judge the results.");
+  return verify;
+}
+
 // CLI11 takes a word for an option unless a digit follows its dash.  Values are trimmed later.
 std::vector<std::string> guard_negative_values(std::span<char*> words) {
   std::vector<std::string> guarded(words.begin(), words.end());
@@ -341,6 +399,8 @@ ExitStatus run_command_line(std::span<char*> words) {
       {add_init(app, arguments), init_command},
       {add_gate(app, arguments), gate_command},
       {add_merge(app, arguments), merge_command},
+      {add_vectors(app, arguments), vectors_command},
+      {add_verify(app, arguments), verify_command},
       {app.add_subcommand("list", "Show formats, rules and libraries"), list_command}};
   try {
     std::vector<std::string> own = guard_negative_values({words.begin() + 1, dashes});

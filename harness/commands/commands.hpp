@@ -61,6 +61,10 @@ struct Arguments {
   bool github = false;
   std::vector<std::string> reports;  // Also merge's.
 
+  // verify; `vectors` takes `format` and `out`
+  std::vector<std::size_t> columns;
+  std::optional<std::string> require;
+
   // diff
   std::string a;
   std::string b;
@@ -75,6 +79,8 @@ ExitStatus diff_command(const Arguments& arguments);
 ExitStatus gate_command(const Arguments& arguments);
 ExitStatus init_command(const Arguments& arguments);
 ExitStatus merge_command(const Arguments& arguments);
+ExitStatus vectors_command(const Arguments& arguments);
+ExitStatus verify_command(const Arguments& arguments);
 ExitStatus list_command(const Arguments& arguments);
 
 }  // namespace castcheck

@@ -10,7 +10,7 @@
 
 namespace castcheck {
 
-void print(const std::string& text) {
+void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw Error("cannot write to standard output: {}", std::strerror(errno));
   }
@@ -60,6 +60,15 @@ void deliver(const Arguments& arguments, const std::function<std::string()>& jso
   throw_if_interrupted();
   if (arguments.json && arguments.json != "-") write_file(*arguments.json, json());
   print(arguments.json == "-" ? json() : summary);
+}
+
+ExitStatus deliver_result(const Arguments& arguments, const Result& result) {
+  // A subject that no longer builds gets a report too, in place of its earlier pass.
+  deliver(
+      arguments, [&] { return to_json(Report{.libraries = {}, .results = {result}}); },
+      result.was_checked() ? describe_result(result) : "");
+  if (!result.was_checked()) throw Error("{}", describe_result(result));
+  return result.verdict == Verdict::kPass ? ExitStatus::kPass : ExitStatus::kFinding;
 }
 
 }  // namespace castcheck

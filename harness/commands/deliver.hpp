@@ -9,7 +9,7 @@
 
 namespace castcheck {
 
-void print(const std::string& text);
+void print(std::string_view text);
 
 // Throws now if --json or another output cannot be written, or would replace an input or another
 // output.
@@ -33,5 +33,7 @@ void require_checked(const Report& report);
 // With `--json -`, standard output gets the JSON and nothing else.
 void deliver(const Arguments& arguments, const std::function<std::string()>& json,
              const std::string& summary);
+// The same for one cast. Throws if it was not checked.
+ExitStatus deliver_result(const Arguments& arguments, const Result& result);
 
 }  // namespace castcheck

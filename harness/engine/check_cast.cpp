@@ -177,8 +177,7 @@ class Check {
   Claim claim() const { return {cast_.from, cast_.to, result_.rule.rule}; }
 
   Example example(const Mismatch& mismatch, std::size_t pass) const {
-    return {mismatch, claim().expect(decode(cast_.from, mismatch.input)),
-            conversion_.classify(mismatch.input), pass};
+    return example_of(claim(), mismatch, pass);
   }
 
   void conclude(const Subject& main, const Recording& recording, std::size_t rule) {

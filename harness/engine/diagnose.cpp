@@ -191,6 +191,12 @@ SortedDiagnosis diagnose(const Subject& subject, Coverage coverage, const Record
   return {findings, whole ? std::nullopt : diagnoser.exact_fit()};
 }
 
+Example example_of(const Claim& claim, const Mismatch& mismatch, std::size_t pass) {
+  const Value value = decode(claim.from, mismatch.input);
+  const Expected want = claim.expect(value);
+  return {mismatch, want, classify(value, claim.to, claim.rule, want), pass};
+}
+
 std::vector<std::string> options_for(const Claim& declared, const Claim& fit) {
   std::vector<std::string> options;
   if (fit.from != declared.from) options.insert(options.end(), {"--from", name_of(fit.from)});

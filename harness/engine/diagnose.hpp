@@ -16,6 +16,8 @@ SortedDiagnosis diagnose(const Subject& subject, Coverage coverage, const Record
                          const SortedResult& sorted, std::size_t rule, bool varied,
                          const WorkerPool& pool);
 
+Example example_of(const Claim& claim, const Mismatch& mismatch, std::size_t pass = 0);
+
 // The options that turn one claim into the other.
 std::vector<std::string> options_for(const Claim& declared, const Claim& fit);
 

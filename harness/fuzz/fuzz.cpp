@@ -228,7 +228,7 @@ bool can_be_fuzzed(const Cast& cast) {
   if (is_of_blocks(cast.operation)) return true;
   const bool may_be_lacking = cast.part && cast.part->is_optional;
   return cast.source.device == Device::kCpu && cast.operation == Operation::kCast &&
-         !may_be_lacking && !cast.source.python;
+         !may_be_lacking && !cast.source.python && !cast.is_recorded;
 }
 
 std::vector<Result> fuzz_casts(std::vector<Cast> casts, const Baseline& baseline,

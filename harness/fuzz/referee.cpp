@@ -35,12 +35,7 @@ Referee::Referee(Instrumented instrumented, const DirectedInputs& directed)
       directed_(recording_.observed(build.subject.cast.to)),
       flaws_(build.record(recording_)) {
   if (!flaws_.empty() && flaws_.back().is_fatal()) return;
-  const Conversion conversion = build.subject.cast.conversion();
-  Judge judge(conversion, directed, tallies_);
-  directed_.each_run(0, directed.size(), [&](const Run& run) {
-    judge.add(run.begin, run.end, run.output);
-    return true;
-  });
+  tallies_ = judge_all(build.subject.cast.conversion(), directed, directed_);
 }
 
 void Referee::adopt(std::size_t rule, const Accepted* accepted) {

@@ -127,18 +127,11 @@ class ComplexGrid : public Grid {
   }
 
   void learn(Result& result) override {
-    const Conversion conversion = cast_.conversion();
-    Tallies tallies;
-    Judge judge(conversion, inputs_, tallies);
-    recording_.observed(to_).each_run(0, inputs_.size(), [&](const Run& run) {
-      judge.add(run.begin, run.end, run.output);
-      return true;
-    });
-    auto* const best = std::ranges::min_element(
-        tallies.begin(), tallies.begin() + cast_.rules.size(), {}, &Tally::mismatches);
-    result.rule = cast_.rules[best - tallies.begin()];
+    const Tallies tallies = judge_all(cast_.conversion(), inputs_, recording_.observed(to_));
+    const std::size_t best = best_rule(tallies, cast_.rules.size());
+    result.rule = cast_.rules[best];
     rule_ = result.rule.rule;
-    if (best->mismatches() != 0) causes_ = Causes({from_, to_, rule_}, recording_);
+    if (tallies[best].mismatches() != 0) causes_ = Causes({from_, to_, rule_}, recording_);
   }
 
   void run(std::uint64_t unit, Calls& calls, Ledger& ledger) override {

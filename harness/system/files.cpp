@@ -39,18 +39,26 @@ std::string read_file(const fs::path& path) {
 }
 
 void write_file(const fs::path& path, std::string_view text) {
+  write_in_pieces(path, [&](const Writer& write) { write(text); });
+}
+
+void write_in_pieces(const fs::path& path, const std::function<void(const Writer&)>& produce) {
   const bool in_place = is_stream(path);
   const fs::path target = in_place ? path : fs::weakly_canonical(path);
   const fs::path draft =
       in_place ? path : fs::path(fmt::format("{}.{}.tmp", target.string(), getpid()));
-  std::ofstream file(draft, std::ios::binary);
-  file << text;
-  file.close();
-  if (file && (in_place || std::rename(draft.c_str(), target.c_str()) == 0)) return;
-  const int cause = errno;
-  if (!in_place) unlink(draft.c_str());
-  errno = cause;
-  fail("write", path);
+  try {
+    std::ofstream file(draft, std::ios::binary);
+    produce([&](std::string_view text) {
+      if (!(file << text)) fail("write", path);
+    });
+    file.close();
+    if (!file || (!in_place && std::rename(draft.c_str(), target.c_str()) != 0))
+      fail("write", path);
+  } catch (...) {
+    if (!in_place) unlink(draft.c_str());
+    throw;
+  }
 }
 
 void require_writable(const fs::path& path) {

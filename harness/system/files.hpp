@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -30,6 +31,8 @@ class FileDescriptor {
 std::string read_file(const fs::path& path);
 // Readers see the old file or the whole new one, never a part.
 void write_file(const fs::path& path, std::string_view text);
+using Writer = std::function<void(std::string_view)>;
+void write_in_pieces(const fs::path& path, const std::function<void(const Writer&)>& produce);
 // Creates the file's folder, and throws now if write_file() would fail later.
 void require_writable(const fs::path& path);
 
