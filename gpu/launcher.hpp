@@ -1,48 +1,76 @@
-// Launches the kernels for one subject. Every runtime call is checked.
+// Launches the kernels for one subject. Every runtime call is checked. A GPU's compiler parses this
+// file twice for each adapter, so it includes little.
 #pragma once
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <stdexcept>
-#include <string>
-#include <vector>
+#include <exception>
 
 #include "gpu/kernels.hpp"
 
 namespace castcheck::gpu {
 
-inline constexpr std::uint32_t kBlock = 128;
+class RuntimeError : public std::exception {
+ public:
+  template <class... Args>
+  explicit RuntimeError(const char* pattern, Args... args) {
+    std::snprintf(text_, sizeof text_, pattern, args...);
+  }
+  const char* what() const noexcept override { return text_; }
 
-inline std::uint32_t divide_up(std::uint32_t count, std::uint32_t size) {
-  return (count + size - 1) / size;
-}
+ private:
+  char text_[256];  // NOLINT(modernize-avoid-c-arrays)
+};
 
 inline void require(hipError_t status, const char* action) {
   if (status == hipSuccess) return;
-  throw std::runtime_error(std::string("cannot ") + action + ": " + hipGetErrorString(status));
+  static_cast<void>(hipGetLastError());  // Or the next cast's launch would report it.
+  throw RuntimeError("cannot %s: %s", action, hipGetErrorString(status));
 }
 
-template <class T>
-class DeviceArray {
+// Device memory that grows on demand and lasts as long as the process: to allocate costs more than
+// to launch. Each use first overwrites it, so nothing of an earlier call can stand in for a result.
+class Buffer {
  public:
-  explicit DeviceArray(std::size_t size, const T* initial = nullptr) {
-    require(hipMalloc(reinterpret_cast<void**>(&data_), size * sizeof(T)), "allocate GPU memory");
-    if (initial == nullptr) return;
-    require(hipMemcpy(data_, initial, size * sizeof(T), hipMemcpyHostToDevice), "copy to the GPU");
+  template <class T>
+  T* copy_of(const T* host, std::size_t count) {
+    reserve(count * sizeof(T));
+    if (count != 0)
+      require(hipMemcpy(data_, host, count * sizeof(T), hipMemcpyHostToDevice), "copy to the GPU");
+    return static_cast<T*>(data_);
   }
-  DeviceArray(const DeviceArray&) = delete;
-  DeviceArray& operator=(const DeviceArray&) = delete;
-  ~DeviceArray() { static_cast<void>(hipFree(data_)); }  // The next call reports a broken device.
-
-  T* data() const { return data_; }
-  void read(T* host, std::size_t size) const {
-    require(hipMemcpy(host, data_, size * sizeof(T), hipMemcpyDeviceToHost), "copy from the GPU");
+  template <class T>
+  T* zeroed(std::size_t count) {
+    reserve(count * sizeof(T));
+    require(hipMemset(data_, 0, count * sizeof(T)), "clear GPU memory");
+    return static_cast<T*>(data_);
+  }
+  template <class T>
+  void read(T* host, std::size_t count) const {
+    if (count == 0) return;
+    require(hipMemcpy(host, data_, count * sizeof(T), hipMemcpyDeviceToHost), "copy from the GPU");
   }
 
  private:
-  T* data_ = nullptr;
+  void reserve(std::size_t bytes) {
+    if (bytes <= bytes_) return;
+    void* old = data_;
+    data_ = nullptr;
+    bytes_ = 0;
+    require(hipFree(old), "free GPU memory");
+    require(hipMalloc(&data_, bytes), "allocate GPU memory");
+    bytes_ = bytes;
+  }
+
+  void* data_ = nullptr;
+  std::size_t bytes_ = 0;
 };
+// Each adapter has its own.
+static Buffer first_buffer, second_buffer, counter_buffer;
+
+inline std::uint32_t blocks_for(std::uint32_t threads) {
+  return threads == 0 ? 1 : (threads + kBlock - 1) / kBlock;
+}
 
 // A kernel that starts and then fails has trapped in the subject: that is a crash.
 inline void await_kernel() {
@@ -53,84 +81,70 @@ inline void await_kernel() {
   }
 }
 
-// Runs `kernel(args..., counters)`, which must visit `inputs` inputs.
+// Runs `kernel(args..., counters)`, which must count `visits`.
 template <class... Parameters, class... Args>
-Counters launch(void (*kernel)(Parameters...), std::uint32_t threads, std::uint32_t inputs,
+Counters launch(void (*kernel)(Parameters...), std::uint32_t threads, std::uint32_t visits,
                 Args... args) {
-  Counters counters;
-  const DeviceArray<Counters> on_device(1, &counters);
-  hipLaunchKernelGGL(kernel, divide_up(threads, kBlock), kBlock, 0, nullptr, args...,
-                     on_device.data());
+  auto* on_device = counter_buffer.zeroed<Counters>(1);
+  hipLaunchKernelGGL(kernel, blocks_for(threads), kBlock, 0, nullptr, args..., on_device);
   await_kernel();
-  on_device.read(&counters, 1);
-  if (counters.visited != inputs) {
-    throw std::runtime_error("a kernel visited " + std::to_string(counters.visited) + " of its " +
-                             std::to_string(inputs) + " inputs");
-  }
+  Counters counters{.visited = ~visits};
+  counter_buffer.read(&counters, 1);
+  if (counters.visited != visits)
+    throw RuntimeError("a kernel visited %u of its %u inputs", counters.visited, visits);
   return counters;
 }
 
-// The first `sorted` are in order. Outside Launcher, so that an adapter compiles it only once.
-inline void sort_steps(RawStep* steps, std::size_t sorted, std::size_t total) {
-  const auto by_input = [](const RawStep& a, const RawStep& b) { return a.input < b.input; };
-  std::sort(steps + sorted, steps + total, by_input);
-  std::inplace_merge(steps, steps + sorted, steps + total, by_input);
+template <class Raw>
+ComparisonCounts compare(const Comparison& comparison, const Raw* raws) {
+  const std::uint32_t count = 1U << comparison.from.bits();
+  return launch(compare_kernel<Raw>, count, count, comparison, first_buffer.copy_of(raws, count))
+      .comparison;
+}
+
+// Its threads count their visits in the spans.
+template <class Subject>
+std::uint32_t find_steps(const StepSearch& search, Span* spans, RawStep* steps) {
+  const std::uint32_t count =
+      launch(steps_kernel<Subject>, search.spans, 0, search,
+             first_buffer.zeroed<Span>(search.spans), second_buffer.zeroed<RawStep>(kStepCapacity))
+          .steps;
+  if (count > kStepCapacity) return count;
+  first_buffer.read(spans, search.spans);
+  second_buffer.read(steps, count);
+  return count;
 }
 
 // `Subject::type() % KindScale` is the size of the subject's result.
 template <class Subject, int KindScale>
-class Launcher {
- public:
+struct Launcher {
   // Asked of the device, since an expression's type may differ between the two sides.
   static int result_type() {
-    static const int kType = [] {
-      int type = 0;
-      const DeviceArray<int> on_device(1, &type);
-      hipLaunchKernelGGL(type_kernel<Subject>, 1, 1, 0, nullptr, on_device.data());
-      await_kernel();
-      on_device.read(&type, 1);
-      if (type == 0) throw std::runtime_error("a kernel did not run");
-      return type;
-    }();
+    static const int kType =
+        launch(convert_kernel<Subject>, 0, 0, nullptr, nullptr, 0U, false).type;
+    if (kType == 0) throw RuntimeError("%s", "a kernel did not run");
     return kType;
   }
 
-  // The outputs make the round trip, so one that is never written keeps the host's prefill.
-  static void convert(void* in, void* out, std::size_t n) {
-    using Input = typename Subject::Input;
-    const auto count = static_cast<std::uint32_t>(n);
-    const std::size_t bytes = n * (result_type() % KindScale);
-    const DeviceArray<Input> inputs(n, static_cast<const Input*>(in));
-    const DeviceArray<char> outputs(bytes, static_cast<const char*>(out));
-    launch(convert_kernel<Subject>, count, count, inputs.data(), outputs.data(), count);
-    outputs.read(static_cast<char*>(out), bytes);
-  }
+  static void convert(void* in, void* out, std::size_t n) { run(in, out, n, false); }
+  static void convert_singly(void* in, void* out, std::size_t n) { run(in, out, n, true); }
 
   static const Kernels* kernels() {
-    static const Kernels kKernels{compare, find_steps};
-    return &kKernels;
+    static Kernels kernels{};
+    if constexpr (sizeof(typename Subject::Word) < 4) kernels.compare = compare<std::uint64_t>;
+    if constexpr (sizeof(typename Subject::Word) == 4) kernels.find_steps = find_steps<Subject>;
+    return &kernels;
   }
 
  private:
-  static ComparisonCounts compare(const Comparison& comparison, std::uint64_t* raws) {
-    const std::uint32_t count = 1U << comparison.from.bits();
-    const DeviceArray<std::uint64_t> outputs(count);
-    const Counters counters =
-        launch(compare_kernel<Subject>, count, count, comparison, outputs.data());
-    outputs.read(raws, count);
-    return counters.comparison;
-  }
-
-  static std::size_t find_steps(const StepSearch& search, RawStep* steps) {
-    const std::uint32_t threads = divide_up(search.count, kSpan);
-    const DeviceArray<RawStep> found(threads + search.capacity);
-    const Counters counters = launch(steps_kernel<Subject>, threads, search.count, search,
-                                     found.data(), found.data() + threads);
-    const std::size_t total = threads + counters.steps;
-    if (total > search.capacity) return 0;
-    found.read(steps, total);
-    sort_steps(steps, threads, total);
-    return total;
+  // The outputs make the round trip, so one that is never written keeps the host's prefill.
+  static void run(void* in, void* out, std::size_t n, bool singly) {
+    const auto count = static_cast<std::uint32_t>(n);
+    const std::size_t bytes = n * (result_type() % KindScale);
+    launch(convert_kernel<Subject>, count, count,
+           first_buffer.copy_of(static_cast<const typename Subject::Input*>(in), n),
+           second_buffer.copy_of(static_cast<const char*>(out), bytes), count, singly);
+    second_buffer.read(static_cast<char*>(out), bytes);
   }
 };
 

@@ -1,10 +1,11 @@
 // Asks the runtime for its first device. Built on demand, like an adapter.
 #pragma once
 
+#include <hip/hip_runtime.h>
+
 #include <cstdio>
 
 #include "gpu/interface.hpp"
-#include "gpu/runtime.hpp"
 
 extern "C" __attribute__((visibility("default"))) void castcheck_probe(
     castcheck::gpu::DeviceInfo* info) {

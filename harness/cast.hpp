@@ -72,7 +72,9 @@ struct Cast {
   bool is_array = false;
   python::Tensors tensors = python::Tensors::kNumpy;
   bool is_recorded = false;  // The source's file holds results, and there is no code.
-  std::string condition;     // For the preprocessor; the cast is skipped where it is false.
+  Lane lane;
+  bool is_extra = false;  // A project gets it from its library only by its id.
+  std::string condition;  // For the preprocessor; the cast is skipped where it is false.
   Operation operation = Operation::kCast;
   Blocking blocking = Blocking::kNone;
   std::optional<TypePart> part;
@@ -125,7 +127,7 @@ struct Cast {
     } else {
       refuse_block_parts(what);
       const bool may_be_stochastic =
-          operation == Operation::kCast && !code.empty() && !part && source.device == Device::kCpu;
+          operation == Operation::kCast && !code.empty() && !part && !is_packed() && source.device == Device::kCpu;
       rules = (may_be_stochastic ? resolve_with_chance : resolve)(what, from, to);
       if (rules.front().rule.chance != Chance::kNone) operation = Operation::kStochastic;
     }
@@ -136,6 +138,20 @@ struct Cast {
     declaration = std::move(what);
     domain_text = std::move(inputs);
   }
+
+  // The types must be set. Throws Error if the cast cannot have that lane.
+  void set_lane(Lane which) {
+    if (which.count != 2 && which.count != 4 && which.count != 8)
+      throw Error("a packed form has 2, 4 or 8 lanes");
+    if (which.index < 0 || which.index >= which.count)
+      throw Error("the lanes are numbered from 0 to {}", which.count - 1);
+    if (is_array || code.empty() || operation != Operation::kCast)
+      throw Error("lanes are for an expression between real numbers");
+    lane = which;
+  }
+  bool is_packed() const { return lane.count > 1; }
+  // Whether one input's result can depend on the others of its call.
+  bool has_neighbours() const { return is_array || is_packed(); }
 
   Scalar source_scalar() const { return source_of(operation, from, blocking); }
   Scalar target_scalar() const { return target_of(operation, to, blocking); }
@@ -148,7 +164,8 @@ struct Cast {
   }
 
   std::string id() const {
-    return fmt::format("{}/{}{}{}{}", subject, signature(), variant.empty() ? "" : "-", variant,
+    return fmt::format("{}/{}{}{}{}{}", subject, signature(), variant.empty() ? "" : "-", variant,
+                       is_packed() ? fmt::format("-lane{}", lane.index) : "",
                        source.device == Device::kGpu ? "@gpu" : "");
   }
 

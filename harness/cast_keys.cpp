@@ -72,6 +72,17 @@ Words joined(Words a, const Words& b) {
   return a;
 }
 
+std::vector<Cast> each_lane(Cast cast, const Table& table) {
+  if (!table.has("lanes")) return {cast};
+  const int count = table.find("lanes")->value_or(0);
+  std::vector<Cast> lanes;
+  for (int index = 0; lanes.empty() || index < count; ++index) {
+    table.parsed("lanes", "", [&](auto&) { cast.set_lane({index, count}); });
+    lanes.push_back(cast);
+  }
+  return lanes;
+}
+
 std::vector<Device> devices(const Table& table) {
   std::vector<Device> all;
   for (const std::string& device : table.list("device")) {

@@ -16,6 +16,9 @@ void spell_type(std::string& code, const std::string& placeholder, const std::st
 Words declaration_keys();
 void declare(Cast& cast, const Table& table);
 
+// The cast itself, unless the table has `lanes`.
+std::vector<Cast> each_lane(Cast cast, const Table& table);
+
 std::vector<Device> devices(const Table& table);
 // Its paths are relative to `folder`.
 Source read_source(const Table& table, const fs::path& folder);

@@ -48,23 +48,6 @@ Words prefixes(const Manifest& manifest, const Words& flags) {
   return prefixes;
 }
 
-// The folder that holds the manifest's header, or the path of its program.
-std::string locate(const Manifest& manifest, const Words& flags) {
-  Words folders = manifest.folders;
-  folders.insert(folders.end(), {manifest.program.empty() ? "include" : "bin", ""});
-  for (const std::string& prefix : prefixes(manifest, flags)) {
-    for (const std::string& folder : folders) {
-      const Words found =
-          matches(fs::absolute(prefix), fs::path(folder) / (manifest.header + manifest.program));
-      if (found.empty()) continue;
-      const std::string& path = found.front();
-      return manifest.program.empty() ? path.substr(0, path.size() - manifest.header.size() - 1)
-                                      : path;
-    }
-  }
-  return {};
-}
-
 // The patterns' groups, joined with dots. A library without a version is known by its header.
 std::string read_version(const Manifest& manifest, const fs::path& folder) {
   for (const std::string& file : manifest.version_files) {
@@ -125,6 +108,22 @@ Library find_python_library(const Manifest& manifest, LibraryInfo info) {
 }
 
 }  // namespace
+
+std::string locate(const Manifest& manifest, const Words& flags) {
+  Words folders = manifest.folders;
+  folders.insert(folders.end(), {manifest.program.empty() ? "include" : "bin", ""});
+  for (const std::string& prefix : prefixes(manifest, flags)) {
+    for (const std::string& folder : folders) {
+      const Words found =
+          matches(fs::absolute(prefix), fs::path(folder) / (manifest.header + manifest.program));
+      if (found.empty()) continue;
+      const std::string& path = found.front();
+      return manifest.program.empty() ? path.substr(0, path.size() - manifest.header.size() - 1)
+                                      : path;
+    }
+  }
+  return {};
+}
 
 Library find_library(const Manifest& manifest, const Words& flags) {
   LibraryInfo info{.name = manifest.name, .title = manifest.title, .get = manifest.get};

@@ -13,4 +13,7 @@ struct Library {
 // `flags` are the user's: their include folders are searched first, and every cast gets them.
 Library find_library(const Manifest& manifest, const std::vector<std::string>& flags);
 
+// The folder that holds the manifest's header, or the path of its program. Empty if there is none.
+std::string locate(const Manifest& manifest, const std::vector<std::string>& flags);
+
 }  // namespace castcheck

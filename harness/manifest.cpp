@@ -54,11 +54,11 @@ class Reader {
   Manifest read() && {
     read_formats();
     const Words shared =
-        joined({"name",    "file", "headers",  "types",   "from",   "to",   "flags",
-                "sources", "link", "compiler", "build",   "like",   "when", "device",
-                "vendor",  "slow", "quick",    "timeout", "matrix", "note"},
+        joined({"name",  "file",     "headers", "types", "from",  "to",     "flags",  "sources",
+                "link",  "compiler", "build",   "like",  "when",  "device", "vendor", "slow",
+                "quick", "timeout",  "matrix",  "note",  "extra", "gpu"},
                declaration_keys());
-    const Words of_casts{"expr", "array", "symbol", "results", "imports", "tensors"};
+    const Words of_casts{"expr", "array", "symbol", "results", "imports", "tensors", "lanes"};
     const Words of_types{"calls", "slow_comparisons"};
     const Words keys = joined(shared, of_casts);
     const Table defaults(section("defaults"), joined(keys, of_types));
@@ -156,6 +156,7 @@ class Reader {
   std::vector<Cast> read_common(const Table& table) {
     Cast common;
     common.note = table.text("note");
+    common.is_extra = table.flag("extra");
     common.source = read_source(table, folder_);
     if (table.has("build")) common.build_folder = folder_ / table.text("build");
     common.like = table.text("like");
@@ -166,9 +167,11 @@ class Reader {
     name(common, table);
     std::vector<Cast> all;
     for (const Device device : devices(table)) {
-      common.source.device = device;
-      common.slow = table.flag("slow") && device == Device::kCpu;
-      all.push_back(common);
+      Cast& cast = all.emplace_back(common);
+      if (device == Device::kGpu && table.has("gpu"))
+        cast.source = read_source(Table(*table.find("gpu"), {"headers", "flags"}, &table), folder_);
+      cast.source.device = device;
+      cast.slow = table.flag("slow") && device == Device::kCpu;
     }
     return all;
   }
@@ -256,8 +259,10 @@ class Reader {
       table.parsed("symbol", symbol, [&](auto& text) { call_symbol(cast, text); });
     }
     declare(cast, table);
-    require_new(cast, table);
-    manifest_.casts.push_back(std::move(cast));
+    for (Cast& lane : each_lane(std::move(cast), table)) {
+      require_new(lane, table);
+      manifest_.casts.push_back(std::move(lane));
+    }
   }
 
   // The casts of a known library that the table selects.
@@ -276,7 +281,7 @@ class Reader {
     };
     std::erase_if(library.casts, [&](const Cast& cast) {
       if (wanted != library.name) return cast.id() != wanted;
-      if (std::ranges::count(devices(table), cast.source.device) == 0) return true;
+      if (cast.is_extra || std::ranges::count(devices(table), cast.source.device) == 0) return true;
       if (!allows("from", cast, cast.source_scalar())) return true;
       return is_of_one_type(cast.operation) ? !table.flag("whole_types")
                                             : !allows("to", cast, cast.target_scalar());

@@ -6,7 +6,8 @@
 
 #include "generators/all_inputs.hpp"
 
-#include "harness/build/find_gpu.hpp"
+#include "harness/gpu/gpu_run.hpp"
+#include "harness/gpu/host_and_device.hpp"
 #include "harness/matrix/matrix.hpp"
 #include "harness/operations/check_operation.hpp"
 #include "harness/python/casts.hpp"
@@ -15,29 +16,6 @@
 
 namespace castcheck {
 namespace {
-
-struct GpuSearch {
-  std::optional<Gpu> gpu;
-  std::string why_not;
-
-  // Empty if the cast can run.
-  std::string obstacle(const Source& source) const {
-    if (source.device == Device::kCpu) return {};
-    if (!gpu) return why_not;
-    if (source.vendor.value_or(gpu->vendor) == gpu->vendor) return {};
-    return fmt::format("not written for {} GPUs", kVendorNames[gpu->vendor]);
-  }
-};
-
-GpuSearch search_if_needed(std::span<const Cast> casts) {
-  const auto on_cpu = [](const Cast& cast) { return cast.source.device == Device::kCpu; };
-  if (std::ranges::all_of(casts, on_cpu)) return {};
-  try {
-    return {find_gpu(), {}};
-  } catch (const Error& error) {
-    return {std::nullopt, error.what()};
-  }
-}
 
 Coverage planned_coverage(const Cast& cast, const RunOptions& options) {
   return coverage_of_part(
@@ -76,29 +54,41 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
     cast.shard = options.shard;
     if (cast.operation != Operation::kCast) cast.matrix.reset();
   }
-  const GpuSearch search = search_if_needed(casts);
+  const GpuRun gpu_run(casts, options);
   std::vector<const Cast*> runnable;
   double total_weight = 0;
   for (const Cast& cast : casts) {
-    if (cast.is_recorded || !search.obstacle(cast.source).empty()) continue;
+    if (cast.is_recorded || !gpu_run.obstacle(cast.source).empty()) continue;
     if (!cast.source.python) runnable.push_back(&cast);
     total_weight += weight(cast, options);
   }
   if (runnable.size() > 1) fmt::print(stderr, "Building and checking {} casts\n", runnable.size());
-  const auto adapters = build_adapters(runnable, search.gpu, options.jobs);
+  const auto adapters =
+      build_adapters(gpu_run.with_self_test(runnable), gpu_run.gpu(), options.jobs);
 
   const Matrix matrix(runnable, adapters, options.jobs);
 
   Progress progress(total_weight);
-  const WorkerPool cpu_pool{options.jobs, options.timeout_seconds,
-                            [&](double done) { progress.update(done); }};
-  // A GPU is not shared out: each worker would make a context of its own.
-  const WorkerPool gpu_pool{1, options.timeout_seconds, cpu_pool.on_progress, kGpuStartupSeconds};
+  const Cast* shown = nullptr;
+  const auto show = [&](const Cast& cast, double done) {
+    if (std::exchange(shown, &cast) != &cast) progress.start(cast.id(), weight(cast, options));
+    progress.update(done);
+  };
+  const GpuSession::Calls calls{
+      [&](std::size_t i, const WorkerPool& pool) {
+        const Coverage coverage = planned_coverage(*runnable[i], options);
+        return check_part(*runnable[i], adapters[i], coverage, pool,
+                          [&] { return matrix.check(i, coverage, pool); });
+      },
+      [&](std::size_t i) {
+        return blank_part(*runnable[i], planned_coverage(*runnable[i], options));
+      },
+      [&](std::size_t i, double done) { show(*runnable[i], done); }};
+  const std::map<std::size_t, Result> on_gpu = gpu_run.check(runnable, adapters, calls);
   std::vector<Result> results;
   std::size_t next = 0;
-  const auto check_built = [&](const Cast& cast, Coverage coverage, const WorkerPool& pool) {
-    Result result = check_part(cast, adapters[next], coverage, pool,
-                               [&] { return matrix.check(next, coverage, pool); });
+  const auto check_next_built = [&](const WorkerPool& pool) {
+    Result result = on_gpu.contains(next) ? on_gpu.at(next) : calls.check(next, pool);
     if (result.shard) result.shard->sources = sources_hash(adapters[next]);
     ++next;
     return result;
@@ -109,20 +99,19 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
       results.push_back(verify(cast, {.required = coverage_for(cast, /*directed_only=*/true)}));
       continue;
     }
-    if (std::string obstacle = search.obstacle(cast.source); !obstacle.empty()) {
+    if (std::string obstacle = gpu_run.obstacle(cast.source); !obstacle.empty()) {
       Result& result = results.emplace_back(blank_part(cast, planned_coverage(cast, options)));
       result.verdict = Verdict::kSkipped;
       result.message = std::move(obstacle);
       continue;
     }
-    progress.start(cast.id(), weight(cast, options));
-    WorkerPool pool = cast.source.device == Device::kGpu ? gpu_pool : cpu_pool;
-    pool.timeout_seconds = cast.timeout_seconds.value_or(pool.timeout_seconds);
+    const WorkerPool pool{options.jobs, cast.timeout_seconds.value_or(options.timeout_seconds),
+                          [&](double done) { show(cast, done); }};
     const Coverage coverage = planned_coverage(cast, options);
     Result& result = results.emplace_back(cast.source.python ? in_python.check(cast, coverage, pool)
-                                                             : check_built(cast, coverage, pool));
+                                                             : check_next_built(pool));
     result.device_name =
-        search.gpu && result.device == Device::kGpu ? search.gpu->name : cpu_name();
+        gpu_run.gpu() && result.device == Device::kGpu ? gpu_run.gpu()->name : cpu_name();
     if (cast.is_replay) {
       result.coverage = Coverage::kSampled;
     } else if (result.was_checked() && !result.was_cut_short() && coverage == Coverage::kDirected &&
@@ -130,6 +119,7 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
       result.message = why_directed(cast, options);
     }
   }
+  compare_with_host(results);
   return results;
 }
 

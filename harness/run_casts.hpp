@@ -13,6 +13,7 @@ struct RunOptions {
   bool quick = false;  // Directed inputs only.
   bool full = false;   // Every input, even for casts marked slow.
   Shard shard;
+  std::string architecture;  // Of the GPU to build for; empty for the one that is there.
 };
 
 // One result for each cast, in order. Casts for a GPU that is not there are skipped.

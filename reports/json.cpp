@@ -157,6 +157,14 @@ Json build_json(const BuildInfo& build) {
   return json;
 }
 
+Json host_json(const HostComparison& host) {
+  return {{"outcome", HostComparison::kOutcomeNames[host.outcome]},
+          {"inputs", host.inputs},
+          {"differing", host.differing},
+          {"open", host.open},
+          {"text", host.text}};
+}
+
 Json result_json(const Result& result) {
   Json json{{"id", result.id},
             {"subject", result.subject},
@@ -184,6 +192,9 @@ Json result_json(const Result& result) {
   add_text(json, "note", result.note);
   add_text(json, "version", result.version);
   add_text(json, "device_name", result.device_name);
+  if (result.lane.count > 1)
+    json["lane"] = {{"index", result.lane.index}, {"count", result.lane.count}};
+  if (result.host) json["host"] = host_json(*result.host);
   if (result.directed_version) json["directed_version"] = *result.directed_version;
   if (result.layout.bytes != 0) {
     json["interface"] = {{"array", result.is_array},

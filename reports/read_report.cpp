@@ -209,6 +209,12 @@ void require_consistent(const Result& result, const Stored& json) {
   }
 }
 
+HostComparison read_host(const Stored& json) {
+  return {HostComparison::kOutcomeNames.parse(text_in(json.at("outcome"))),
+          count_in(json.at("inputs")), count_in(json.at("differing")), count_in(json.at("open")),
+          json.at("text")};
+}
+
 Result read_result(const Stored& json);
 
 ShardInfo read_shard(const Stored& json) {
@@ -251,6 +257,9 @@ Result read_result(const Stored& json) {
   parse_domain_or_whole(result.domain, result.from);
   result.device = kDeviceNames.parse(text_in(json.at("device")));
   result.device_name = json.value("device_name", "");
+  if (json.contains("lane"))
+    result.lane = {int_in(json["lane"].at("index")), int_in(json["lane"].at("count"))};
+  if (json.contains("host")) result.host = read_host(json["host"]);
   result.verdict = kVerdictNames.parse(text_in(json.at("verdict")));
   result.coverage = kCoverageNames.parse(text_in(json.at("coverage")));
   result.message = json.value("message", "");

@@ -264,7 +264,7 @@ class TestWriter {
 
 std::string regression_test(const Result& result) {
   if (result.examples.empty() || result.device != Device::kCpu || result.layout.bytes == 0 ||
-      result.is_recorded())
+      result.is_recorded() || result.lane.count > 1)
     return {};
   if (std::ranges::count(result.builds, kPythonBuild, &BuildInfo::name) != 0) return {};
   Result shown = result;

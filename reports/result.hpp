@@ -128,6 +128,24 @@ struct Shard {
 inline constexpr std::uint64_t kMaxShards = 4096;
 inline constexpr std::size_t kMaxStoredRamps = 1024;
 
+// A packed form converts `count` values in one call, and each of its lanes is a cast.
+struct Lane {
+  int index = 0;
+  int count = 1;
+};
+
+// How a cast's results on a GPU compare with those of the same cast on the host.
+struct HostComparison {
+  enum class Outcome : std::uint8_t { kSame, kDifferent, kUnknown };
+  static constexpr Names<Outcome, 3> kOutcomeNames{"outcome", {"same", "different", "unknown"}};
+
+  Outcome outcome = Outcome::kUnknown;
+  std::uint64_t inputs = 0;
+  std::uint64_t differing = 0;
+  std::uint64_t open = 0;  // These differ too, but only in what the rule leaves open.
+  std::string text;        // The first difference, or what the counts do not say.
+};
+
 struct Result;
 struct ShardInfo {
   Shard shard;
@@ -153,6 +171,8 @@ struct Result {
   std::string domain;  // As parse_domain() reads it; empty for all inputs.
   Device device = Device::kCpu;
   std::string device_name;
+  std::optional<HostComparison> host;
+  Lane lane;
   bool is_array = false;
   Layout layout;  // Of no bytes until the subject has loaded.
 

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "oracles/blocks/names.hpp"
+#include "reports/host_text.hpp"
 #include "reports/matrix_text.hpp"
 #include "reports/operation_text.hpp"
 #include "reports/regression.hpp"
@@ -194,7 +195,8 @@ std::string describe_type(const std::vector<Result>& parts) {
 }
 
 std::string describe_sweep(const Report& report) {
-  return printable(library_table(report) + deviation_table(report) + shortfalls(report));
+  return printable(library_table(report) + deviation_table(report) +
+                   describe_sides(report.results) + shortfalls(report));
 }
 
 std::string describe_formats_and_rules() {

@@ -23,7 +23,10 @@ castcheck_test(generators_test ${sources})
 target_link_libraries(generators_test PRIVATE rapidcheck)
 castcheck_test(words_test harness/tests/words_test.cpp)
 target_link_libraries(words_test PRIVATE hwy::hwy)
-castcheck_test(vendors_test harness/tests/vendors_test.cpp)
+castcheck_test(vendors_test gpu/vendors_test.cpp)
+# scripts/gpu runs it on a real one.
+castcheck_test(device_test gpu/device_test.cpp)
+set_property(TEST device_test APPEND PROPERTY ENVIRONMENT "HIPCXX=${PROJECT_SOURCE_DIR}/gpu/emulation/hipcc")
 castcheck_group(test_headers TARGETS ${test_programs} HEADERS <gtest/gtest.h> LIBRARIES GTest::gtest)
 
 add_library(oracle_shim MODULE oracles/shim_test.cpp)
@@ -34,6 +37,9 @@ add_library(bench_rivals OBJECT bench/rivals.cpp)
 
 # The same for bench/fuzz.py and bench/vectors.py.
 add_library(bench_plain_fuzzer OBJECT EXCLUDE_FROM_ALL bench/plain_fuzzer.cpp bench/plain_reader.cpp)
+
+# scripts/gpu builds and runs it. It is here for clang-tidy.
+add_library(bench_gpu OBJECT EXCLUDE_FROM_ALL bench/gpu.cpp)
 
 # harness/tests/embed_test.py builds the example as its own project. It is here for clang-tidy.
 add_library(example OBJECT EXCLUDE_FROM_ALL examples/narrow_test.cpp examples/property_test.cpp)

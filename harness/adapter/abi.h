@@ -23,7 +23,7 @@ typedef void castcheck_convert(void* in, void* out, __SIZE_TYPE__ n);
 struct castcheck_entry {
   int (*result_type)(void);
   castcheck_convert* convert;
-  /* Null on a GPU. Calls the subject once for each input, never inlined. */
+  /* Calls the subject once for each input; on the CPU, never inlined. */
   castcheck_convert* convert_singly;
   /* May be null. Converts the CASTCHECK_CHUNK codes from `first` on, with no input array. */
   void (*enumerate)(__UINT32_TYPE__ first, void* out);

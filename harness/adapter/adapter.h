@@ -5,6 +5,9 @@
  * For an expression, the adapter defines
  *   int  P##type(Input x)                       its result's type, without running it
  *   void P##one(Input x, char* out, size_t i)   stores its result as element i
+ * for one lane of a packed form, in place of the second,
+ *   void P##among(const Input* in, size_t n, size_t i, char* out, size_t slot)
+ *                                               stores the result for in[i] as element `slot`
  * and for an array function
  *   void P##array(Input* in, Output* out, size_t n)
  *
@@ -39,6 +42,7 @@ struct castcheck_type {
 };
 #define CASTCHECK_TYPE(T) castcheck_type<T>::castcheck_value
 #define CASTCHECK_AUTO auto
+#define CASTCHECK_ASSERT static_assert
 #define CASTCHECK_LINKAGE extern "C"
 #else
 /* GCC's type classes: 1 to 3 are integers, 5 pointers, 8 floating types. */
@@ -57,6 +61,7 @@ struct castcheck_type {
                                     ? CASTCHECK_VALUE                                   \
                                     : CASTCHECK_OPAQUE))
 #define CASTCHECK_AUTO __auto_type
+#define CASTCHECK_ASSERT _Static_assert
 #define CASTCHECK_LINKAGE
 #endif
 
@@ -120,16 +125,66 @@ struct castcheck_type {
   CASTCHECK_SINGLY(P, P##one, ((Input*)castcheck_in)[castcheck_i], (char*)castcheck_out,    \
                    castcheck_i)
 
-#define CASTCHECK_EXPRESSION(P, Input, Word) \
-  CASTCHECK_EXPRESSION_LOOPS(P, Input, Word) \
+#define CASTCHECK_EXPRESSION(P, Input, Word, padding_bits) \
+  CASTCHECK_EXPRESSION_LOOPS(P, Input, Word)               \
   CASTCHECK_ENTRY(P, P##result, P##convert, P##singly, sizeof(Word) == 4 ? P##enumerate : 0, 0)
 
-#define CASTCHECK_DEVICE_EXPRESSION(P, InputType, WordType)                         \
-  struct P##subject {                                                               \
-    using Input = InputType;                                                        \
-    using Word = WordType;                                                          \
-    __device__ static int type() { return P##type(0); }                             \
-    __device__ static void one(Input x, char* out, size_t i) { P##one(x, out, i); } \
-  };                                                                                \
-  using P##launcher = castcheck::gpu::Launcher<P##subject, CASTCHECK_KIND_SCALE>;   \
-  CASTCHECK_ENTRY(P, P##launcher::result_type, P##launcher::convert, 0, 0, P##launcher::kernels())
+/* Fills the lanes `x` from an aligned group of `in`, so that in[i] lies in the given lane. */
+#define CASTCHECK_GATHER(x, lanes, lane, in, n, i)                           \
+  for (castcheck_j = 0; castcheck_j < lanes; ++castcheck_j) {                \
+    const size_t castcheck_at = i ^ castcheck_j ^ lane;                      \
+    x[castcheck_j] = in[castcheck_at < n ? castcheck_at : castcheck_at % n]; \
+  }
+
+/* Stores one lane of `result` as 64 bits. The last lane also gets any bits above it, as strays. */
+#define CASTCHECK_STORE_LANE(result, lanes, lane, bits, is_signed, out, slot)              \
+  {                                                                                        \
+    CASTCHECK_ASSERT(8 * sizeof result == lanes * bits ||                                  \
+                         (8 * sizeof result > lanes * bits && sizeof result <= 8),         \
+                     "the result must hold " #lanes " lanes of " #bits " bits");           \
+    const uint64_t castcheck_mask = ~(uint64_t)0 >> (64 - bits);                           \
+    uint64_t castcheck_words[lanes] = {0};                                                 \
+    uint64_t castcheck_lane;                                                               \
+    __builtin_memcpy(castcheck_words, (const void*)&result, sizeof result);                \
+    castcheck_lane = castcheck_words[lane * bits / 64] >> (lane * bits % 64);              \
+    if (lane + 1 < lanes) castcheck_lane &= castcheck_mask;                                \
+    if (is_signed && castcheck_lane >> (bits - 1) == 1) castcheck_lane |= ~castcheck_mask; \
+    __builtin_memcpy(out + slot * 8, &castcheck_lane, 8);                                  \
+  }
+
+#define CASTCHECK_PACKED(P, Input, Word, padding_bits)                                             \
+  static int P##result(void) { return P##type(0); }                                                \
+  static void P##convert(void* castcheck_in, void* castcheck_out, size_t castcheck_n) {            \
+    size_t castcheck_i;                                                                            \
+    for (castcheck_i = 0; castcheck_i < castcheck_n; ++castcheck_i) {                              \
+      P##among((Input*)castcheck_in, castcheck_n, castcheck_i, (char*)castcheck_out, castcheck_i); \
+    }                                                                                              \
+  }                                                                                                \
+  CASTCHECK_SINGLY(P, P##among, (Input*)castcheck_in + castcheck_i, 1, 0, (char*)castcheck_out,    \
+                   castcheck_i)                                                                    \
+  CASTCHECK_ENTRY(P, P##result, P##convert, P##singly, 0, 0)
+
+#define CASTCHECK_DEVICE_PACKED(P, InputType, WordType, padding_bits)                             \
+  struct P##subject {                                                                             \
+    using Input = InputType;                                                                      \
+    using Word = WordType;                                                                        \
+    static constexpr int kPaddingBits = padding_bits;                                             \
+    __device__ static auto result() { return P##typed(0); }                                       \
+    __device__ static int type() { return P##type(0); }                                           \
+    __device__ __forceinline__ static void one(const Input* castcheck_in, size_t castcheck_n,     \
+                                               size_t castcheck_i, char* castcheck_out,           \
+                                               size_t castcheck_slot) {                           \
+      P##among(castcheck_in, castcheck_n, castcheck_i, castcheck_out, castcheck_slot);            \
+    }                                                                                             \
+  };                                                                                              \
+  using P##launcher = castcheck::gpu::Launcher<P##subject, CASTCHECK_KIND_SCALE>;                 \
+  CASTCHECK_ENTRY(P, P##launcher::result_type, P##launcher::convert, P##launcher::convert_singly, \
+                  0, P##launcher::kernels())
+
+#define CASTCHECK_DEVICE_EXPRESSION(P, Input, Word, padding_bits)                          \
+  __device__ __forceinline__ static void P##among(const Input* castcheck_in, size_t,       \
+                                                  size_t castcheck_i, char* castcheck_out, \
+                                                  size_t castcheck_slot) {                 \
+    P##one(castcheck_in[castcheck_i], castcheck_out, castcheck_slot);                      \
+  }                                                                                        \
+  CASTCHECK_DEVICE_PACKED(P, Input, Word, padding_bits)

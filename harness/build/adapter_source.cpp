@@ -33,7 +33,20 @@ constexpr std::string_view kExpression = R"(
   CASTCHECK_AUTO castcheck_result = ({code});
   __builtin_memcpy(castcheck_out + castcheck_i * sizeof castcheck_result, (const void*)&castcheck_result, sizeof castcheck_result);
 }}
-{macro}({prefix}, {input}, {word})
+)";
+
+constexpr std::string_view kPacked = R"(
+{device}static inline uint64_t {prefix}typed({input} x) {{ return 0; }}
+{device}static inline int {prefix}type({input} x) {{
+  return ({is_signed} ? CASTCHECK_SIGNED : CASTCHECK_INTEGER) * CASTCHECK_KIND_SCALE + 8;
+}}
+{device}static inline __attribute__((always_inline)) void {prefix}among(const {input}* castcheck_in, size_t castcheck_n, size_t castcheck_i, char* castcheck_out, size_t castcheck_slot) {{
+  {input} x[{lanes}];
+  size_t castcheck_j;
+  CASTCHECK_GATHER(x, {lanes}, {lane}, castcheck_in, castcheck_n, castcheck_i)
+  CASTCHECK_AUTO castcheck_result = ({code});
+  CASTCHECK_STORE_LANE(castcheck_result, {lanes}, {lane}, {bits}, {is_signed}, castcheck_out, castcheck_slot)
+}}
 )";
 
 constexpr std::string_view kArray = R"(
@@ -52,6 +65,10 @@ std::string random_argument(const Cast& cast, std::string_view type, const std::
   return random_bits(cast) == 0 ? "" : fmt::format("{} r = {}; (void)r; ", type, value);
 }
 
+int lane_bits(const Format& to) {
+  return to.bits() <= 4 && !to.is_bool() ? 4 : 8 * to.storage_bytes();
+}
+
 std::string cast_source(const Cast& cast, std::size_t index) {
   using fmt::arg;
   // People end an expression with a semicolon from habit.
@@ -66,12 +83,17 @@ std::string cast_source(const Cast& cast, std::size_t index) {
                        arg("r", random_argument(cast, "const uint32_t*", values)),
                        arg("input", element_type(cast.from)), arg("output", element_type(cast.to)));
   }
-  return fmt::format(kExpression, arg("prefix", prefix(index)), arg("code", code),
-                     arg("input", element_type(cast.from)), arg("word", word_type(cast.from)),
-                     arg("any_r", random_argument(cast, "uint32_t", "0")),
-                     arg("r", random_argument(cast, "uint32_t", values + "[castcheck_i]")),
-                     arg("device", on_gpu ? "__device__ " : ""),
-                     arg("macro", on_gpu ? "CASTCHECK_DEVICE_EXPRESSION" : "CASTCHECK_EXPRESSION"));
+  const std::string functions = fmt::format(
+      fmt::runtime(cast.is_packed() ? kPacked : kExpression), arg("prefix", prefix(index)),
+      arg("code", code), arg("input", element_type(cast.from)),
+      arg("any_r", random_argument(cast, "uint32_t", "0")),
+      arg("r", random_argument(cast, "uint32_t", values + "[castcheck_i]")),
+      arg("device", on_gpu ? "__device__ " : ""), arg("lanes", cast.lane.count),
+      arg("lane", cast.lane.index), arg("bits", lane_bits(cast.to)),
+      arg("is_signed", cast.to.is_integer() && cast.to.is_signed ? 1 : 0));
+  return fmt::format("{}CASTCHECK_{}{}({}, {}, {}, {})\n", functions, on_gpu ? "DEVICE_" : "",
+                     cast.is_packed() ? "PACKED" : "EXPRESSION", prefix(index),
+                     element_type(cast.from), word_type(cast.from), cast.from.padding_bits);
 }
 
 }  // namespace
@@ -120,6 +142,12 @@ std::string calling_convention(const Cast& cast) {
   if (cast.is_array) {
     return fmt::format("`in` is a {}*, `out` a {}* and `n` a size_t", element_type(cast.from),
                        element_type(cast.to));
+  }
+  if (cast.is_packed()) {
+    return fmt::format(
+        "`x` is a {}[{}]; the expression must give their codes side by side in {} bits each, that "
+        "of x[0] lowest",
+        element_type(cast.from), cast.lane.count, lane_bits(cast.to));
   }
   if (cast.to.is_integer()) {
     return fmt::format(

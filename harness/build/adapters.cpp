@@ -55,7 +55,13 @@ class Builder {
   }
 
   std::vector<Plan> plans(const Cast& cast) const {
-    if (cast.source.device == Device::kCpu) return cpu_plans(cast);
+    if (cast.source.device == Device::kCpu) {
+      std::vector<Plan> all = cpu_plans(cast);
+      // The host side of a file that only the GPU's compiler can build.
+      if (gpu_ && vendor_of_file(cast.source.file))
+        all.push_back({gpu_configuration(*gpu_, "host")});
+      return all;
+    }
     if (!gpu_) throw Error("no GPU to build for");
     return {{gpu_configuration(*gpu_)}};
   }

@@ -1,3 +1,4 @@
+// Finds a GPU, and the compiler for it.
 #pragma once
 
 #include "harness/build/toolchain.hpp"
@@ -7,7 +8,13 @@ namespace castcheck {
 // How long a runtime may take to start.
 inline constexpr double kGpuStartupSeconds = 120;
 
+// AMD's for gfx942, NVIDIA's for sm_90. Throws Error if it is neither's.
+Vendor vendor_of(const std::string& architecture);
+
 // The first device of the first vendor that has one. Throws Error, with the reason, if none has.
-Gpu find_gpu();
+Gpu find_gpu(std::optional<Vendor> preferred);
+
+// To build for an architecture, whether or not a device can run it. Throws Error with no compiler.
+Gpu gpu_for(const std::string& architecture);
 
 }  // namespace castcheck

@@ -1,6 +1,8 @@
 #include "harness/build/toolchain.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <regex>
 
 namespace castcheck {
 namespace {
@@ -11,6 +13,12 @@ void append(Flags& flags, const Flags& more) {
 
 bool is_cpp_standard(const std::string& flag) {
   return flag.starts_with("-std=c++") || flag.starts_with("-std=gnu++");
+}
+
+// The kernels need C++20.
+bool is_before_cpp20(const std::string& flag) {
+  static const std::regex kEarlier(R"(--?std=(c|gnu)\+\+[019].)");
+  return std::regex_match(flag, kEarlier);
 }
 
 // Empty for a .h file that nothing else decides.
@@ -159,13 +167,31 @@ std::vector<Plan> cpu_plans(const Cast& cast) {
   return plans;
 }
 
-Configuration gpu_configuration(const Gpu& gpu) {
+int architecture_number(const std::string& architecture) {
+  return std::stoi(architecture.substr(std::strlen("sm_")));
+}
+
+std::optional<Vendor> vendor_of_file(const fs::path& file) {
+  if (file.extension() == ".hip") return Vendor::kAmd;
+  if (file.extension() == ".cu" || file.extension() == ".cuh") return Vendor::kNvidia;
+  return std::nullopt;
+}
+
+// The compilers' own macros for the architecture are missing in their pass over the host code, so a
+// cast's condition needs one of ours.
+Configuration gpu_configuration(const Gpu& gpu, const char* name) {
   const bool is_cuda = gpu.vendor == Vendor::kNvidia;
+  const std::string& target = gpu.architecture;
   Flags defaults{"-std=c++20", "-O3"};
-  if (!gpu.architecture.empty()) {
-    defaults.push_back((is_cuda ? "-arch=" : "--offload-arch=") + gpu.architecture);
+  if (is_cuda && !target.empty()) {
+    append(defaults,
+           {"-arch=" + target, fmt::format("-DCASTCHECK_SM={}", architecture_number(target))});
+  } else if (!target.empty()) {
+    append(defaults,
+           {"--offload-arch=" + target,
+            "-DCASTCHECK_GFX=0x" + split(target, ':').front().substr(std::strlen("gfx"))});
   }
-  return {"device", gpu.compiler, is_cuda ? Language::kCuda : Language::kHip, defaults};
+  return {name, gpu.compiler, is_cuda ? Language::kCuda : Language::kHip, defaults};
 }
 
 Recipe recipe_for(const Configuration& configuration, std::string source_text,
@@ -176,9 +202,13 @@ Recipe recipe_for(const Configuration& configuration, std::string source_text,
                 .source = std::move(source_text)};
   const bool is_program = source.instruments >= Instruments::kSanitizers;
   if (!is_program) recipe.before.emplace_back("-shared");
+  // First, since a user's folder may hold AMD's headers, whose NVIDIA side is often out of date.
+  if (language == Language::kCuda)
+    recipe.before.push_back(fmt::format("-I{}/include/gpu/cuda", data_folder().string()));
   append(recipe.before, plumbing(language));
 
-  const Flags own = adapter_flags(source.flags);
+  Flags own = adapter_flags(source.flags);
+  if (language >= Language::kHip) std::erase_if(own, is_before_cpp20);
   Flags all = configuration.defaults;
   append(all, own);
   if (language != Language::kCuda) recipe.after = {"-x", "none", "-fdiagnostics-color=never"};

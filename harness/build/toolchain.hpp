@@ -32,14 +32,20 @@ struct Gpu {
   std::vector<std::string> compiler;
   std::string architecture;  // Empty while it is being probed.
   std::string name;
+  std::string absence;  // Why what is built for it cannot run here.
 };
+
+// 90 for sm_90a.
+int architecture_number(const std::string& architecture);
+// NVIDIA for a .cu file, and AMD for a .hip file.
+std::optional<Vendor> vendor_of_file(const fs::path& file);
 
 // The command in an environment variable, such as "ccache g++", or else `otherwise`.
 std::vector<std::string> compiler_command(const char* variable, const std::string& otherwise);
 
 // The plans to try, until one builds.
 std::vector<Plan> cpu_plans(const Cast& cast);
-Configuration gpu_configuration(const Gpu& gpu);
+Configuration gpu_configuration(const Gpu& gpu, const char* name = "device");
 
 Recipe recipe_for(const Configuration& configuration, std::string source_text,
                   const Source& source);

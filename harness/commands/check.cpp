@@ -77,6 +77,11 @@ Cast users_cast(const Arguments& arguments) {
                                            "--from", name_of(from), "--to", name_of(to)});
   if (cast.source.device == Device::kGpu)
     cast.command.insert(cast.command.end(), {"--device", "gpu"});
+  if (arguments.lanes) {
+    cast.set_lane({arguments.lane.value_or(0), *arguments.lanes});
+    cast.command.insert(cast.command.end(), {"--lanes", std::to_string(cast.lane.count), "--lane",
+                                             std::to_string(cast.lane.index)});
+  }
   return cast;
 }
 
@@ -180,6 +185,22 @@ ExitStatus check_type(const Arguments& arguments) {
              : ExitStatus::kFinding;
 }
 
+// One for each device and lane.
+std::vector<Cast> named_casts(const Arguments& arguments) {
+  const bool on_both = arguments.device == "cpu,gpu" || arguments.device == "gpu,cpu";
+  std::vector<Cast> casts;
+  Arguments one = arguments;
+  for (std::size_t side = 0; side < (on_both ? 2 : 1); ++side) {
+    if (on_both) one.device = kDeviceNames.all.at(side);
+    one.lane = arguments.lane.value_or(0);
+    do {
+      ask_for_matrix(casts.emplace_back(named_cast(one)), arguments);
+      python::require_suitable(casts.back());
+    } while (!arguments.lane && ++*one.lane < arguments.lanes.value_or(1));
+  }
+  return casts;
+}
+
 }  // namespace
 
 Cast named_cast(const Arguments& arguments) {
@@ -193,13 +214,11 @@ Cast named_cast(const Arguments& arguments) {
 
 ExitStatus check_command(const Arguments& arguments) {
   if (arguments.type && !arguments.part) return check_type(arguments);
-  Cast cast = named_cast(arguments);
-  ask_for_matrix(cast, arguments);
-  python::require_suitable(cast);
-  std::vector<fs::path> inputs = files_of({&cast, 1});
-  inputs.emplace_back(cast.manifest);
+  const std::vector<Cast> casts = named_casts(arguments);
+  std::vector<fs::path> inputs = files_of(casts);
+  inputs.emplace_back(casts.front().manifest);
   require_outputs(arguments, inputs);
-  return deliver_result(arguments, run_casts({cast}, arguments.run).front());
+  return deliver_results(arguments, run_casts(casts, arguments.run));
 }
 
 }  // namespace castcheck

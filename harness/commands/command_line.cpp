@@ -76,6 +76,22 @@ void add_device_option(CLI::App& command, Arguments& arguments) {
   command.add_option("--device", arguments.device, one_of(kDeviceNames))->type_name("DEVICE");
 }
 
+CLI::Option* add_arch_option(CLI::App& command, RunOptions& run) {
+  return command
+      .add_option("--arch", run.architecture,
+                  "Build for this GPU, such as gfx942 or sm_90, even with none at hand")
+      ->type_name("NAME");
+}
+
+void add_lane_options(CLI::App& check, Arguments& arguments) {
+  CLI::Option* lanes =
+      check
+          .add_option("--lanes", arguments.lanes, "The expression packs x[0] to x[N-1] in one word")
+          ->type_name("N")
+          ->needs("--expr");
+  check.add_option("--lane", arguments.lane, "Only this one of them")->type_name("I")->needs(lanes);
+}
+
 CLI::Option* add_domain_option(CLI::App& command, Arguments& arguments) {
   return command
       .add_option("--domain", arguments.domain, fmt::format("Only these inputs: {}", kDomainSyntax))
@@ -169,6 +185,8 @@ CLI::App* add_check(CLI::App& app, Arguments& arguments) {
       app.add_subcommand("check", "Check one conversion or a whole type, and say what is wrong");
   CLI::Option* input = add_subject_options(*check, arguments);
   add_type_options(*check, arguments);
+  add_lane_options(*check, arguments);
+  add_arch_option(*check, arguments.run);
   input->excludes(check->get_option("--domain"), add_shard_option(*check, arguments.run));
   check
       ->add_option_function<std::string>(
@@ -195,6 +213,7 @@ CLI::App* add_sweep(CLI::App& app, Arguments& arguments) {
   add_shard_option(*sweep, arguments.run);
   add_coverage_options(*sweep, arguments.run);
   add_device_option(*sweep, arguments);
+  add_arch_option(*sweep, arguments.run);
   add_shared_options(*sweep, arguments, "0 it ran to the end, 2 could not check.");
   return sweep;
 }
@@ -284,10 +303,11 @@ CLI::App* add_gate(CLI::App& app, Arguments& arguments) {
           ->excludes(update, junit, markdown, github);
   add_coverage_options(*gate, arguments.run);
   add_device_option(*gate, arguments);
+  CLI::Option* arch = add_arch_option(*gate, arguments.run);
   add_path("--report", arguments.reports,
            "Judge a saved report, or all its shards, in place of a run")
-      ->excludes(record, shard, build, gate->get_option("--quick"), gate->get_option("--full"),
-                 gate->get_option("--device"));
+      ->excludes(record, shard, build, arch, gate->get_option("--quick"),
+                 gate->get_option("--full"), gate->get_option("--device"));
   update->excludes("--device");
   add_shared_options(*gate, arguments, "0 nothing changed, 1 the gate fails, 2 could not check.");
   return gate;

@@ -33,6 +33,8 @@ struct Arguments {
   std::optional<std::string> symbol;
   std::optional<std::string> like;
   std::optional<std::string> tensors;
+  std::optional<int> lanes;
+  std::optional<int> lane;
   std::optional<std::string> type;
   std::optional<std::string> format;
   std::optional<std::string> part;

@@ -5,6 +5,7 @@
 
 #include "harness/system/process.hpp"
 #include "reports/html/page.hpp"
+#include "reports/host_text.hpp"
 #include "reports/json.hpp"
 #include "reports/terminal.hpp"
 
@@ -62,13 +63,19 @@ void deliver(const Arguments& arguments, const std::function<std::string()>& jso
   print(arguments.json == "-" ? json() : summary);
 }
 
-ExitStatus deliver_result(const Arguments& arguments, const Result& result) {
+ExitStatus deliver_results(const Arguments& arguments, const std::vector<Result>& results) {
+  std::vector<std::string> texts;
+  for (const Result& result : results) {
+    if (result.was_checked()) texts.push_back(describe_result(result));
+  }
   // A subject that no longer builds gets a report too, in place of its earlier pass.
   deliver(
-      arguments, [&] { return to_json(Report{.libraries = {}, .results = {result}}); },
-      result.was_checked() ? describe_result(result) : "");
-  if (!result.was_checked()) throw Error("{}", describe_result(result));
-  return result.verdict == Verdict::kPass ? ExitStatus::kPass : ExitStatus::kFinding;
+      arguments, [&] { return to_json(Report{.libraries = {}, .results = results}); },
+      fmt::format("{}{}", fmt::join(texts, "\n"), describe_sides(results)));
+  const auto unchecked = std::ranges::find_if_not(results, &Result::was_checked);
+  if (unchecked != results.end()) throw Error("{}", describe_result(*unchecked));
+  return std::ranges::count(results, Verdict::kFail, &Result::verdict) == 0 ? ExitStatus::kPass
+                                                                            : ExitStatus::kFinding;
 }
 
 }  // namespace castcheck

@@ -34,6 +34,6 @@ void require_checked(const Report& report);
 void deliver(const Arguments& arguments, const std::function<std::string()>& json,
              const std::string& summary);
 // The same for one cast. Throws if it was not checked.
-ExitStatus deliver_result(const Arguments& arguments, const Result& result);
+ExitStatus deliver_results(const Arguments& arguments, const std::vector<Result>& results);
 
 }  // namespace castcheck

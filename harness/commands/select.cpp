@@ -218,6 +218,8 @@ std::vector<std::string> command_words(const Arguments& arguments, const char* c
   if (!words.empty()) words.insert(words.begin(), "env");
   words.insert(words.end(), {arguments.program, command});
   if (arguments.build) words.insert(words.end(), {"-p", *arguments.build});
+  if (!arguments.run.architecture.empty())
+    words.insert(words.end(), {"--arch", arguments.run.architecture});
   return words;
 }
 

@@ -80,7 +80,7 @@ ExitStatus verify_command(const Arguments& arguments) {
   if (options.required == Coverage::kExhaustive && coverage_for(cast, false) != options.required)
     throw Error("no file has every input of {}; use --require directed", name_of(cast.from));
   require_outputs(arguments, {cast.source.file == "-" ? "/dev/stdin" : cast.source.file});
-  return deliver_result(arguments, verify(cast, options));
+  return deliver_results(arguments, {verify(cast, options)});
 }
 
 }  // namespace castcheck

@@ -27,6 +27,8 @@ class Check {
     if (conversion_.refuses() && cast_.source.device == Device::kGpu) {
       throw Error("the rule has inputs refused by a throw, and device code cannot throw");
     }
+    if (conversion_.refuses() && cast_.is_packed())
+      throw Error("the rule has inputs refused by a throw, which would end all lanes");
     const std::vector<Subject> subjects = load(adapters);
     if (subjects.empty()) {
       result_.verdict = Verdict::kSkipped;
@@ -120,7 +122,7 @@ class Check {
                  repeated_inputs(subject, style, recording));
       // An expression that is called singly is no longer inlined; an array call is merely short.
       const bool same_code =
-          &subject == &main && (cast_.is_array || main.callback() != nullptr || !singly);
+          &subject == &main && (cast_.has_neighbours() || main.callback() != nullptr || !singly);
       const Cause kind = same_code ? Cause::kPosition : Cause::kEnvironment;
       later_.push_back({run_repeat_pass(subject, style, kind, recording, sorted_.directed, pool),
                         kind,
@@ -133,10 +135,11 @@ class Check {
     // An array function has tail code of its own in each build, which must meet every boundary.
     const bool portable_follows =
         subjects.size() > 1 && subjects[1].adapter.info.name == "portable";
-    if (!main.on_gpu() && (cast_.is_array || !portable_follows)) repeat(main, Style::kSingly);
+    if (cast_.has_neighbours() || !(main.on_gpu() || portable_follows))
+      repeat(main, Style::kSingly);
     for (const Subject& other : std::span(subjects).subspan(1)) {
       repeat(other, Style::kSingly);
-      if (cast_.is_array) repeat(other, Style::kWhole);
+      if (cast_.has_neighbours()) repeat(other, Style::kWhole);
     }
   }
 
@@ -248,7 +251,8 @@ class Check {
     const auto listed = std::ranges::find(result_.examples, worst.input,
                                           [](const Example& one) { return one.mismatch.input; });
     const std::size_t pass = listed == result_.examples.end() ? 0 : listed->pass;
-    const bool needs_company = finding.cause == Cause::kPosition || worst.place.length != 0;
+    const bool needs_company =
+        finding.cause == Cause::kPosition || worst.place.length != 0 || cast_.is_packed();
     result_.diagnosis.push_back(
         {finding.cause, finding.tally.extent.count(), finding.text(),
          finding.tally.extent.ranges(cast_.from, checked), example(worst, pass),
@@ -305,6 +309,7 @@ Result blank_result(const Cast& cast, Coverage coverage) {
   result.version = cast.version;
   result.code = cast.code;
   result.is_array = cast.is_array;
+  result.lane = cast.lane;
   result.note = cast.note;
   result.definition = cast.definition;
   result.from = cast.from;

@@ -1,6 +1,7 @@
 #include "harness/engine/sorted_pass.hpp"
 
 #include "generators/all_inputs.hpp"
+#include "harness/engine/gpu_sweep.hpp"
 #include "harness/engine/recorder.hpp"
 #include "harness/engine/run_finder.hpp"
 
@@ -9,11 +10,8 @@ namespace {
 
 // The inputs of one unit of work, and of one call.
 constexpr std::uint64_t kDirectedUnit = 1 << 16;
-constexpr std::uint64_t kCpuUnit = 1 << 22;
-constexpr std::uint64_t kGpuUnit = 1 << 26;
+constexpr std::uint64_t kExhaustiveUnit = 1 << 22;
 constexpr std::uint64_t kGpuCall = 1 << 16;
-
-constexpr std::uint32_t kGpuStepCapacity = 1 << 18;
 
 std::uint64_t longest_call(const Subject& subject) {
   return subject.callback() == nullptr ? kGpuCall : subject.callback()->long_call();
@@ -24,17 +22,23 @@ template <InputSet Inputs, class Word, class Raw, class Sink>
 class Sweeper {
  public:
   Sweeper(const Subject& subject, const Inputs& inputs, Caller<Word, Raw>& caller, Sink& sink)
-      : subject_(subject), inputs_(inputs), caller_(caller), runs_(subject, sink) {}
+      : subject_(subject),
+        inputs_(inputs),
+        caller_(caller),
+        runs_(subject, sink),
+        gpu_(subject, InputView::of(inputs), [&](std::uint64_t first, std::size_t count) -> auto& {
+          return caller.kernels(first, count);
+        }) {}
 
-  void run_unit(const Unit& unit) {
-    const auto& [begin, end, mismatches] = unit;
+  // Runs the first of them. A GPU runs ahead into the others.
+  void run_unit(std::span<const Unit> units) {
+    const auto& [begin, end, mismatches] = units.front();
     runs_.begin_unit(begin);
-    if (!kExhaustive || !subject_.on_gpu() || !run_kernel(begin, end)) run_calls(begin, end);
+    if (!kExhaustive || !subject_.on_gpu() || !run_kernel(units)) run_calls(begin, end);
     runs_.end_unit(end);
   }
 
-  // Set if the device did its own judging.
-  const std::optional<gpu::ComparisonCounts>& device_counts() const { return device_counts_; }
+  const GpuSweep& gpu() const { return gpu_; }
 
  private:
   static constexpr bool kExhaustive = std::is_same_v<Inputs, AllInputs>;
@@ -80,49 +84,28 @@ class Sweeper {
     inputs_.fill(position, words);
   }
 
-  // False if the steps did not fit; the unit must then be run through plain calls.
-  bool run_kernel(std::uint64_t begin, std::uint64_t end) {
-    const std::uint64_t first = inputs_.at(begin);
-    const gpu::Kernels& kernels = caller_.kernels(first, end - begin);
-    const auto [from, to, rules] = subject_.cast.conversion();
-    if (from.bits() <= kMaxEnumeratedBits && end - begin > low_bits(from.bits())) {
-      gpu::Comparison comparison{from, to, subject_.layout, {}, static_cast<int>(rules.size())};
-      std::ranges::copy(rules, comparison.rules);
-      std::vector<std::uint64_t> raws(end);
-      device_counts_ = kernels.compare(comparison, raws.data());
-      for (std::uint64_t code = 0; code < end; ++code) {
-        runs_.step(code, static_cast<Raw>(raws[code] & subject_.output_mask()));
-      }
+  // False if the unit must be run through plain calls.
+  bool run_kernel(std::span<const Unit> units) {
+    const Format& from = subject_.cast.from;
+    const std::uint64_t count = units.front().end - units.front().begin;
+    if (from.storage_bytes() < 4 && count > low_bits(from.bits())) {
+      const Outputs<Raw> outputs = caller_.call(Style::kWhole, {count, 0, 0},
+                                                [&](std::span<Word> words) { fill(0, words); });
+      runs_.add(0, outputs);
+      gpu_.compare({outputs.raws.begin(), outputs.raws.end()});
       return true;
     }
-    steps_.resize(kGpuStepCapacity);
-    const std::size_t count = kernels.find_steps({.first = static_cast<std::uint32_t>(first),
-                                                  .count = static_cast<std::uint32_t>(end - begin),
-                                                  .padding_bits = from.padding_bits,
-                                                  .output_mask = subject_.output_mask(),
-                                                  .capacity = kGpuStepCapacity},
-                                                 steps_.data());
-    for (const gpu::RawStep& step : std::span(steps_).first(count)) {
-      runs_.step(begin + (step.input - first), static_cast<Raw>(step.raw));
-    }
-    return count != 0;
+    const std::span<const gpu::RawStep> steps = gpu_.steps_of(units);
+    for (const auto& [position, raw] : steps) runs_.step(position, static_cast<Raw>(raw));
+    return !steps.empty();
   }
 
   const Subject& subject_;
   const Inputs& inputs_;
   Caller<Word, Raw>& caller_;
   RunFinder<Raw, Sink> runs_;
-  std::vector<gpu::RawStep> steps_;
-  std::optional<gpu::ComparisonCounts> device_counts_;
+  GpuSweep gpu_;
 };
-
-void require_agreement(const gpu::ComparisonCounts& device, const Tallies& host) {
-  for (std::size_t rule = 0; rule < host.size(); ++rule) {
-    if (device.mismatches[rule] == host[rule].mismatches()) continue;
-    throw Error("the oracle counts {} mismatches on the GPU but {} on the host",
-                device.mismatches[rule], host[rule].mismatches());
-  }
-}
 
 // The units that cover a share. None joins the two ranges of a domain, so its codes are consecutive
 // if the inputs are all. They overhang the share to whole calls, so that the subject gets the very
@@ -166,12 +149,11 @@ SortedResult sweep(const Subject& subject, const Inputs& inputs, std::uint64_t u
     while (const auto index = worker.next_unit()) {
       Unit& unit = units[*index];
       std::ranges::transform(tallies, unit.mismatches.begin(), &Tally::mismatches);
-      sweeper.run_unit(unit);
+      sweeper.run_unit(units.subspan(*index));
       std::ranges::transform(tallies, unit.mismatches, unit.mismatches.begin(), std::minus{},
                              &Tally::mismatches);
     }
-    if (const auto& counts = sweeper.device_counts(); counts && shard.count == 1)
-      require_agreement(*counts, tallies);
+    if (shard.count == 1) sweeper.gpu().require_agreement(tallies);
     shares[worker.index()] = tallies;
   });
 
@@ -212,8 +194,7 @@ SortedResult run_sorted_pass(const Subject& subject, Coverage coverage, const Re
     return sweep(subject, recording.inputs, kDirectedUnit, recording, shard, pool);
   }
   return sweep(subject, AllInputs(subject.cast.from, subject.cast.domain),
-               subject.on_gpu() ? kGpuUnit : std::max(kCpuUnit, longest_call(subject)), recording,
-               shard, pool);
+               std::max(kExhaustiveUnit, longest_call(subject)), recording, shard, pool);
 }
 
 std::vector<Attribution> attribute_again(const Subject& subject, std::span<const Unit> units,
@@ -226,7 +207,7 @@ std::vector<Attribution> attribute_again(const Subject& subject, std::span<const
         Attributor attributor{diagnoser, InputView::of(inputs), {}};
         Sweeper sweeper(subject, inputs, caller, attributor);
         while (const auto index = worker.next_unit()) {
-          sweeper.run_unit(units[*index]);
+          sweeper.run_unit(units.subspan(*index));
           shares[*index] = attributor.attribution;
         }
       });

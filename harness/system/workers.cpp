@@ -84,7 +84,9 @@ std::optional<Failure> WorkerPool::run_here(std::uint64_t units,
   worker.units_ = units;
   worker.next_unit_ = &next_unit;
   worker.on_progress_ = on_progress ? &on_progress : nullptr;
+  worker.watched_ = watched;
   work(worker, body);
+  if (watched != nullptr) watched->beats_ = 0;
   if (worker.state_ == Worker::State::kError) throw Error("{}", worker.message_.data());
   if (worker.state_ == Worker::State::kDone) return std::nullopt;
   return Failure{worker.failure_, 0, worker.message_.data()};

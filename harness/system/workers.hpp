@@ -37,6 +37,7 @@ class alignas(64) Worker {
   // Shows that the worker is not hung.
   void beat() {
     beats_.store(beats_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    if (watched_ != nullptr) watched_->beat();
   }
 
  private:
@@ -51,6 +52,7 @@ class alignas(64) Worker {
   State state_;
   Failure::Kind failure_;
   const std::function<void(double)>* on_progress_;  // Only in the pool's own process.
+  Worker* watched_;
   std::array<char, 1024> message_;
 };
 
@@ -66,6 +68,9 @@ struct WorkerPool {
   // One worker, in this process. Nothing then contains a crash or a hang.
   bool in_process = false;
   std::function<void(unsigned workers)> before_run;  // Called in this process.
+  // With in_process, the worker of another pool that this process is. It gets the beats, and
+  // between runs its time to start.
+  Worker* watched = nullptr;
 
   // Calls `body` once in each worker. After a failure no more units start, and the failure in the
   // lowest unit is returned. An Error that `body` throws is thrown here.

@@ -64,6 +64,7 @@ Markup page(const Report& report) {
       {"types", "Types", types(only(is_of_one_type))},
       {"behaviour", "Special values", behaviour(real)},
       {"observations", "Observed", observations(entries)},
+      {"sides", "Host and GPU", sides(report)},
       {"libraries", "Libraries", libraries(report.libraries, entries)},
       {"shortfalls", "Not checked in full", shortfalls(entries)},
       {"failures", "Failures", failures(entries)},

@@ -19,6 +19,8 @@ Markup types(const Entries& entries);
 Markup behaviour(const Entries& entries);
 // What was measured of the stochastic casts and block formats that pass.
 Markup observations(const Entries& entries);
+// The casts that ran on both the host and a GPU, and whether their outputs differ.
+Markup sides(const Report& report);
 // Each library's version and counts, or how to get it.
 Markup libraries(const std::vector<LibraryInfo>& all, const Entries& entries);
 // What was not checked in full, by reason.
