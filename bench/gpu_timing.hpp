@@ -36,13 +36,15 @@ double time_kernel(bool is_floor) {
   double total = 0;
   std::uint64_t count = kFewestCodes;
   for (std::uint64_t first = 0, end = std::uint64_t{1} << 32; first < end;) {
-    const auto spans = static_cast<std::uint32_t>((end - first < count ? end - first : count) / kSpan);
+    const auto spans =
+        static_cast<std::uint32_t>((end - first < count ? end - first : count) / kSpan);
     const StepSearch search{static_cast<std::uint32_t>(first), spans, ~std::uint64_t{0}};
     auto* found = first_buffer.zeroed<Span>(spans);
     auto* steps = second_buffer.zeroed<RawStep>(kStepCapacity);
     auto* counters = counter_buffer.zeroed<Counters>(1);
     require(hipEventRecord(start), "record an event");
-    hipLaunchKernelGGL(kernel, blocks_for(spans), kBlock, 0, nullptr, search, found, steps, counters);
+    hipLaunchKernelGGL(kernel, blocks_for(spans), kBlock, 0, nullptr, search, found, steps,
+                       counters);
     require(hipEventRecord(stop), "record an event");
     await_kernel();
     float milliseconds = 0;

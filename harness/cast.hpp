@@ -126,8 +126,8 @@ struct Cast {
       rules = resolve_blocks(what, source_scalar(), target_scalar());
     } else {
       refuse_block_parts(what);
-      const bool may_be_stochastic =
-          operation == Operation::kCast && !code.empty() && !part && !is_packed() && source.device == Device::kCpu;
+      const bool may_be_stochastic = operation == Operation::kCast && !code.empty() && !part &&
+                                     !is_packed() && source.device == Device::kCpu;
       rules = (may_be_stochastic ? resolve_with_chance : resolve)(what, from, to);
       if (rules.front().rule.chance != Chance::kNone) operation = Operation::kStochastic;
     }

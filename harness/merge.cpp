@@ -228,7 +228,7 @@ Result merge_cast(const Shares& shares) {
     std::uint64_t mismatches = 0;
     for (const Result* share : candidate) {
       for (const PassInfo& pass : share->passes)
-        mismatches += pass.name == "matrix" ? 0 : pass.mismatches;
+        mismatches += pass.name == kMatrixPass ? 0 : pass.mismatches;
     }
     return mismatches;
   }));

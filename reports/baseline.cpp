@@ -192,7 +192,7 @@ Accepted accept(const Result& result) {
   }
   entry.matrix.assign(kinds.begin(), kinds.end());
   for (const PassInfo& pass : result.passes)
-    entry.matrix_mismatches += pass.name == "matrix" ? pass.mismatches : 0;
+    entry.matrix_mismatches += pass.name == kMatrixPass ? pass.mismatches : 0;
   // A saved finding that is fixed changes nothing.
   if (result.fuzz) entry.inputs = entry.mismatches;
   std::ranges::sort(entry.causes, {}, &AcceptedCause::cause);

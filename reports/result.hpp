@@ -33,6 +33,8 @@ inline constexpr Names<InputClass, kInputClasses> kClassNames{
     "class", {"nan", "infinity", "negative_zero", "saturation", "subnormal", "normal"}};
 
 inline constexpr std::string_view kPythonBuild = "python";  // Its compiler is the interpreter.
+inline constexpr std::string_view kMatrixPass = "matrix";
+inline constexpr std::string_view kFilePass = "file";  // Of results that `verify` read.
 
 struct BuildInfo {
   std::string name;
@@ -206,7 +208,7 @@ struct Result {
   bool was_counted() const {
     return odds && coverage == Coverage::kSampled && !odds->is_enumerated;
   }
-  bool is_recorded() const { return was_checked() && builds.empty(); }  // Read by `verify`.
+  bool is_recorded() const { return !passes.empty() && passes.front().name == kFilePass; }
   bool was_cut_short() const {
     return !diagnosis.empty() &&
            (diagnosis.front().cause == Cause::kCrash || diagnosis.front().cause == Cause::kHang);

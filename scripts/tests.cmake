@@ -27,7 +27,8 @@ castcheck_test(vendors_test gpu/vendors_test.cpp)
 # scripts/gpu runs it on a real one.
 castcheck_test(device_test gpu/device_test.cpp)
 set_property(TEST device_test APPEND PROPERTY ENVIRONMENT "HIPCXX=${PROJECT_SOURCE_DIR}/gpu/emulation/hipcc")
-castcheck_group(test_headers TARGETS ${test_programs} HEADERS <gtest/gtest.h> LIBRARIES GTest::gtest)
+castcheck_group(test_headers TARGETS ${test_programs} OPTIONS $<$<CONFIG:Release>:-O1>
+                HEADERS <gtest/gtest.h> LIBRARIES GTest::gtest)
 
 add_library(oracle_shim MODULE oracles/shim_test.cpp)
 target_link_libraries(oracle_shim PRIVATE castcheck_oracles)

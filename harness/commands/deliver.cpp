@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "harness/system/process.hpp"
-#include "reports/html/page.hpp"
 #include "reports/host_text.hpp"
+#include "reports/html/page.hpp"
 #include "reports/json.hpp"
 #include "reports/terminal.hpp"
 

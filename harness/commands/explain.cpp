@@ -51,8 +51,7 @@ std::vector<Cast> installed_casts(const Arguments& arguments, const Explanation&
     std::erase_if(manifest.casts, [&](const Cast& cast) {
       return cast.from != explanation.from || cast.to != explanation.to ||
              cast.source.device != Device::kCpu || cast.operation != Operation::kCast ||
-             cast.is_recorded || (cast.part && cast.part->is_optional) ||
-             cast.is_packed() ||
+             cast.is_recorded || (cast.part && cast.part->is_optional) || cast.is_packed() ||
              intersection(cast.domain, {{input, input}}).empty();
     });
   }

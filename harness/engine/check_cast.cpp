@@ -154,7 +154,8 @@ class Check {
       cell.unavailable = "needs " + cast_.condition;
       return;
     }
-    begin_pass("matrix", *subject, repeated_inputs(*subject, trial.style, recording));
+    begin_pass(std::string(kMatrixPass), *subject,
+               repeated_inputs(*subject, trial.style, recording));
     later_.push_back({run_repeat_pass(*subject, trial.style, Cause::kEnvironment, recording,
                                       sorted_.directed, pool, /*is_trial=*/true),
                       Cause::kEnvironment, "is wrong only in some trials of the matrix",
@@ -170,7 +171,7 @@ class Check {
     std::vector<std::uint64_t> mismatches(cast_.rules.size());
     for (std::size_t rule = 0; rule < mismatches.size(); ++rule) {
       for (std::size_t pass = 0; pass <= later_.size(); ++pass) {
-        if (result_.passes[pass].name != "matrix")
+        if (result_.passes[pass].name != kMatrixPass)
           mismatches[rule] += tally_of(pass, rule).mismatches();
       }
     }

@@ -25,7 +25,9 @@ def quantise_nv(x: torch.Tensor, tensor_scale: torch.Tensor | None = None) -> Bl
     return scales, elements
 
 
-def dequantise_nv(x: torch.Tensor, scales: torch.Tensor, tensor_scale: torch.Tensor) -> torch.Tensor:
+def dequantise_nv(
+    x: torch.Tensor, scales: torch.Tensor, tensor_scale: torch.Tensor
+) -> torch.Tensor:
     scales = scales.view(torch.float8_e4m3fn)
     blocks = NVFP4Tensor(x[None], scales[None], 16, torch.float32, tensor_scale)
     values: torch.Tensor = blocks.dequantize(torch.float32)

@@ -55,7 +55,10 @@ def documented_findings(results):
 def test_every_library_is_found_and_checked(survey):
     summary, report, results = survey
     assert {library["name"] for library in report["libraries"] if library["found"]} >= INSTALLED
-    assert {r["subject"] for r in results.values() if r["verdict"] == "pass"} >= INSTALLED - {"x86", "ptx"}
+    assert {r["subject"] for r in results.values() if r["verdict"] == "pass"} >= INSTALLED - {
+        "x86",
+        "ptx",
+    }
     assert [r["message"] for r in results.values() if r["verdict"] == "error"] == []
     versions = {"c10": "2.14.1", "cuda": "13.0", "cutlass": "4.2.0", "hip": "6.2"}
     assert {name: results[f"{name}/f32-f16"]["version"] for name in versions} == versions

@@ -91,6 +91,14 @@ std::size_t Spans::index_at(std::uint64_t position) const {
   return seek(recent_, spans_.size(), position, [&](std::size_t i) { return positions_[i]; });
 }
 
+std::pair<std::uint64_t, std::uint64_t> Spans::run_from(std::uint64_t position,
+                                                        std::uint64_t limit) const {
+  std::size_t index = index_at(position);
+  const std::uint64_t raw = spans_[index].raw;
+  while (++index < spans_.size() && positions_[index] < limit && spans_[index].raw == raw) continue;
+  return {raw, std::min(limit, positions_[index])};
+}
+
 std::uint64_t Spans::count_through(std::uint64_t code) const {
   if (spans_.empty() || code < spans_.front().first) return 0;
   const std::size_t index =

@@ -50,6 +50,9 @@ class Spans {
     const std::size_t index = index_at(position);
     return {spans_[index], positions_[index + 1]};
   }
+  // The output at a position, and the position where it changes, or `limit`.
+  std::pair<std::uint64_t, std::uint64_t> run_from(std::uint64_t position,
+                                                   std::uint64_t limit) const;
 
  private:
   void order();

@@ -163,7 +163,7 @@ class Verifier {
     result_.rule = cast_.rules[rule];
     result_.layout = layout_;
     result_.directed_version = kDirectedVersion;
-    result_.passes = {{"file", "", tally.inputs(), tally.mismatches()}};
+    result_.passes = {{std::string(kFilePass), "", tally.inputs(), tally.mismatches()}};
     result_.verdict = tally.mismatches() == 0 ? Verdict::kPass : Verdict::kFail;
     result_.message = remarks();
     if (batches_ == 0) result_.probes = probe(claim(rule), evidence, {0, evidence.inputs.size});

@@ -24,8 +24,8 @@ Markup card(const Result& result) {
   for (const Diagnosis& one : result.diagnosis) {
     Rows rows = diagnosis_rows(result, one);
     if (one.inputs > 1) rows.insert(rows.begin(), {"within", show_ranges(result.from, one.ranges)});
-    causes += {"<p><b>{}</b>, {}: {}</p>{}", kCauseNames[one.cause], size_text(one), one.text,
-               card_table(rows)};
+    causes += {"<p><b>{}</b>, {}: {}</p>{}", kCauseNames[one.cause], size_text(result, one),
+               one.text, card_table(rows)};
   }
   const std::string text = describe_result(result);
   return {

@@ -59,7 +59,7 @@ Markup page(const Report& report) {
     return some;
   };
   const Entries real = only([](Operation one) { return one == Operation::kCast; });
-  const std::array<Section, 7> sections{{
+  const std::array<Section, 8> sections{{
       {"matrix", "Verdicts", matrix(only(std::not_fn(is_of_one_type)))},
       {"types", "Types", types(only(is_of_one_type))},
       {"behaviour", "Special values", behaviour(real)},
