@@ -86,8 +86,9 @@ class Check {
     return subjects;
   }
 
-  void begin_pass(const char* name, const Subject& subject, std::uint64_t inputs = 0) {
-    result_.passes.push_back({.name = name, .build = subject.adapter.info.name, .inputs = inputs});
+  void begin_pass(std::string_view name, const Subject& subject, std::uint64_t inputs = 0) {
+    result_.passes.push_back(
+        {.name = std::string(name), .build = subject.adapter.info.name, .inputs = inputs});
   }
 
   // Shuffled calls leave out most of the inputs that are refused.
@@ -154,8 +155,7 @@ class Check {
       cell.unavailable = "needs " + cast_.condition;
       return;
     }
-    begin_pass(std::string(kMatrixPass), *subject,
-               repeated_inputs(*subject, trial.style, recording));
+    begin_pass(kMatrixPass, *subject, repeated_inputs(*subject, trial.style, recording));
     later_.push_back({run_repeat_pass(*subject, trial.style, Cause::kEnvironment, recording,
                                       sorted_.directed, pool, /*is_trial=*/true),
                       Cause::kEnvironment, "is wrong only in some trials of the matrix",

@@ -78,4 +78,5 @@ class Subject:
         if result is self:
             return self._failure()
         outputs, starts = self._device.steps(result, length) or (result, _NO_STARTS)
-        return self._read(outputs, len(starts) or length), starts
+        read: Array = self._read(outputs, len(starts) or length)
+        return read, starts
