@@ -14,6 +14,7 @@ from castcheck._cast import dtype_of
 
 _FIRST_CALL = 4096  # A length that later calls have too.
 _NO_STARTS = np.empty(0, np.int64)
+_RAISED = object()
 
 
 class Subject:
@@ -42,7 +43,7 @@ class Subject:
         for word in words:
             self.inputs.view(f"u{self.inputs.itemsize}")[:_FIRST_CALL] = word
             result = self._call(self._argument(self.inputs[:_FIRST_CALL]))
-            if result is not self:
+            if result is not _RAISED:
                 return read_result(result, self._target, (_FIRST_CALL,)).dtype
             errors.append(self.exception)
         if isinstance(errors[0], Exception):
@@ -50,12 +51,12 @@ class Subject:
         raise RuntimeError("the function exits the interpreter") from errors[0]
 
     def _call(self, x: Any) -> Any:
-        """Returns self if the function raised."""
+        """Returns _RAISED if the function raised."""
         try:
             return self._function(x)
         except (Exception, SystemExit) as error:
             self.exception = error
-            return self
+            return _RAISED
 
     def _failure(self) -> str:
         text = " ".join(str(self.exception).split())[:200].encode(errors="replace").decode()
@@ -69,14 +70,13 @@ class Subject:
 
     def convert(self, offset: int, length: int) -> Array | str:
         result = self._call(self._argument(self.inputs[offset : offset + length]))
-        return self._failure() if result is self else self._read(result, length)
+        return self._failure() if result is _RAISED else self._read(result, length)
 
     def enumerate(self, first: int, length: int) -> tuple[Array, Array] | str:
         """The outputs at which the result changes, and their indices; or all, and no indices."""
         assert self._device
         result = self._call(self._device.inputs(first, length, self.inputs.dtype.name))
-        if result is self:
+        if result is _RAISED:
             return self._failure()
         outputs, starts = self._device.steps(result, length) or (result, _NO_STARTS)
-        read: Array = self._read(outputs, len(starts) or length)
-        return read, starts
+        return self._read(outputs, len(starts) or length), starts
