@@ -9,8 +9,7 @@ find_package(nanobind CONFIG REQUIRED HINTS "${Python_SITELIB}")
 nanobind_add_module(_core NOMINSIZE NOSTRIP PROTECT_STACK NB_SUPPRESS_WARNINGS
                     python/native/function.cpp python/native/look_up.cpp python/native/memo.cpp
                     python/native/module.cpp)
-target_link_libraries(_core PRIVATE castcheck_gtest castcheck_engine castcheck_reports hwy::hwy
-                      ${hot_objects})
+target_link_libraries(_core PRIVATE castcheck_gtest castcheck_harness hwy::hwy ${hot_objects})
 target_link_options(_core PRIVATE LINKER:-Bsymbolic)
 set_target_properties(nanobind-static-ps PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(nanobind-static-ps PRIVATE -O1 -w)

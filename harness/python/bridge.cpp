@@ -22,6 +22,10 @@ int kind_of(const std::string& letter) {
 
 }  // namespace
 
+int type_of(const std::string& kind, int bytes) {
+  return (kind_of(kind) * CASTCHECK_KIND_SCALE) + bytes;
+}
+
 Servers::Servers(Program program) : program_(std::move(program)) {}
 Servers::~Servers() = default;
 
@@ -147,7 +151,7 @@ void Function::read(std::string_view reply) {
     const Shape shape = one.at(2);
     std::size_t size = bytes;
     for (const std::size_t extent : shape) size *= extent;
-    results_.push_back({(kind_of(one.at(0)) * CASTCHECK_KIND_SCALE) + bytes, shape,
+    results_.push_back({type_of(one.at(0), bytes), shape,
                         argument(signature_.parameters.size() + results_.size()).first(size)});
   }
 }

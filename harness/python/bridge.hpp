@@ -63,6 +63,8 @@ struct Parameter {
 };
 
 std::string dtype_of(const Format& format);  // As NumPy names it.
+// From the kind and size of a NumPy type to its description in adapter/abi.h.
+int type_of(const std::string& kind, int bytes);
 
 struct Signature {
   std::string code;  // An expression. With several results, it gives a tuple.

@@ -21,8 +21,6 @@ std::string type_text(int type) {
   return fmt::format("{}{}", kKinds.at(kind), 8 * (type % CASTCHECK_KIND_SCALE));
 }
 
-bool takes_r(const Cast& cast) { return cast.rules.front().rule.random_bits != 0; }
-
 std::string convention(const Cast& cast) {
   const Format& from = cast.from;
   const bool is_code = !from.is_integer() && from != kF32 && from != kF64;
@@ -80,8 +78,7 @@ class Expression : public Callback {
     const Array& result = call(worker, offset, length);
     if (result.type == type_) return result.bytes.data();
     if (type_ == 0) {
-      const int codes = (int{CASTCHECK_INTEGER} * CASTCHECK_KIND_SCALE) + cast_.to.storage_bytes();
-      if (result.type == codes) return result.bytes.data();
+      if (result.type == type_of("u", cast_.to.storage_bytes())) return result.bytes.data();
       throw Error("the subject fails on its first calls, of {} equal inputs, but not on others",
                   kProbeLength);
     }
@@ -94,9 +91,7 @@ class Expression : public Callback {
   Function& function(unsigned worker) {
     if (function_) return *function_;
     Signature signature{cast_.code, cast_.tensors, {{"x", cast_.from}}, {cast_.to}};
-    // torch has next to no arithmetic on uint32.
-    if (takes_r(cast_))
-      signature.parameters.push_back({"r", cast_.tensors == Tensors::kTorch ? kI32 : kU32});
+    if (takes_r(cast_)) signature.parameters.push_back({"r", format_of_r(cast_.tensors)});
     return function_.emplace(servers_, worker, std::move(signature));
   }
 
@@ -130,14 +125,22 @@ Result check_with(Servers& servers, const Cast& cast, Coverage coverage, const W
   Result result = check_part(cast, {&adapter, 1}, coverage, pool,
                              [&] { return check_cast(cast, {&adapter, 1}, coverage, pool); });
   if (result.shard) result.shard->sources = sources;
-  const bool may_be_refusal =
-      failure && failure->kind == Failure::Kind::kThrow && cast.conversion().refuses();
-  if (failure && !may_be_refusal && result.verdict == Verdict::kPass)
-    throw Error("the subject {} in a first call, and never again", failure->text);
+  if (failure) require_met(*failure, cast, result);
   return result;
 }
 
 }  // namespace
+
+bool takes_r(const Cast& cast) { return cast.rules.front().rule.random_bits != 0; }
+
+// torch has next to no arithmetic on uint32.
+Format format_of_r(Tensors tensors) { return tensors == Tensors::kTorch ? kI32 : kU32; }
+
+void require_met(const Failure& failure, const Cast& cast, const Result& result) {
+  const bool may_be_refusal = failure.kind == Failure::Kind::kThrow && cast.conversion().refuses();
+  if (!may_be_refusal && result.verdict == Verdict::kPass)
+    throw Error("the subject {} in a first call, and never again", failure.text);
+}
 
 bool is_mistake_in_code(const Failure& failure) {
   return std::ranges::any_of(

@@ -16,6 +16,13 @@ void recognise(Cast& cast, std::vector<std::string> imports, std::optional<Tenso
 // Throws Error if it is a Python cast with something that only C and C++ can have.
 void require_suitable(const Cast& cast);
 
+// A stochastic subject's second argument.
+bool takes_r(const Cast& cast);
+Format format_of_r(Tensors tensors);
+
+// Throws Error if the check passed although a call before it, for the result's type, had failed.
+void require_met(const Failure& failure, const Cast& cast, const Result& result);
+
 // Whether its condition holds.
 bool has_cast(const Servers& servers, const Cast& cast, const WorkerPool& pool);
 // As a C++ subject with such a fault would not build, it is no finding.

@@ -204,6 +204,15 @@ def test_a_module_of_a_package_loads_as_users_save_it(castcheck):
     assert castcheck.check("to_e5m2(x)", HALF, "-j1", file=file)["verdict"] == "pass"
 
 
+def test_an_edit_that_keeps_a_modules_size_and_time_is_seen(castcheck):
+    castcheck.env.pop("PYTHONDONTWRITEBYTECODE", None)
+    for text, verdict in (("FLIP = 0", "pass"), ("FLIP = 1", "fail")):
+        castcheck.write("flip.py", text)
+        os.utime(castcheck.folder / "flip.py", (1e9, 1e9))
+        result = check(castcheck, "to_e5m2(x) ^ FLIP", source="from flip import FLIP")
+        assert result["verdict"] == verdict
+
+
 def test_the_active_environment_is_used(castcheck):
     bare = castcheck.folder / "bare"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", bare], check=True)

@@ -32,6 +32,16 @@ class UnusableError(TypeError):
     """An argument cannot be made, or a result cannot be read. That is not a finding."""
 
 
+def jax_device(name: str) -> Any:
+    """Such as "gpu" or "cuda:1"."""
+    platform, _, index = name.partition(":")
+    jax = importlib.import_module("jax")
+    try:
+        return jax.devices(platform)[int(index or 0)]
+    except (RuntimeError, IndexError, ValueError) as error:
+        raise ValueError(f"JAX cannot use the device '{name}': {error}") from error
+
+
 def argument_maker(tensors: str, device: str = "cpu") -> Callable[[Array], Any]:
     """From a NumPy array to one of `tensors` with the same bits. They may share memory, so a
     subject that writes to its argument spoils the NumPy array: fill it again before each call."""
@@ -42,10 +52,8 @@ def argument_maker(tensors: str, device: str = "cpu") -> Callable[[Array], Any]:
         if device == "cpu":
             return torch.from_numpy  # type: ignore[no-any-return]
         return lambda array: torch.from_numpy(array).to(device)
-    if tensors != "jax":
-        raise UnusableError(f"unknown tensors '{tensors}'; choose from numpy, torch, jax")
     jax = importlib.import_module("jax")
-    place = jax.devices(device)[0]
+    place = jax_device(device)
 
     def to_jax(array: Array) -> Any:
         made = jax.device_put(array, place)

@@ -1,18 +1,17 @@
 """Checks a function from array to array."""
 
-import re
 from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
 
-from castcheck._cast import FormatLike, Part, make_cast
+from castcheck._cast import FormatLike, Part, given_as, make_cast
 from castcheck._result import Result
 from castcheck._subject import Subject
 
 
 def check(
-    function: Callable[[Any], Any],
+    function: Callable[..., Any],
     source: FormatLike,
     target: FormatLike,
     rule: str | None = None,
@@ -28,27 +27,30 @@ def check(
     """Runs `function` on every input of `source`, and judges each result as a cast to `target`.
 
     It gets one-dimensional arrays of `tensors` on `device`: float32, float64, integers or bools,
-    or the unsigned codes of a narrower format. It returns as many codes, rounded values, or
-    elements of the target's own dtype. With `quick`, or from 64 bits, it gets the boundary inputs.
-    `parts` override the rule's, as in round="toward-zero".
+    or the unsigned codes of a narrower format, unless `source` is a dtype. It returns as many
+    codes, rounded values, or elements of the target's own dtype. With `quick`, or from 64 bits, it
+    gets the boundary inputs. `parts` override the rule's, as in round="toward-zero". With
+    round="stochastic" and `random_bits`, the function also gets an array of those bits.
 
     What cannot be checked raises: ValueError for a bad argument, TypeError for a result that cannot
     be read, and the function's own exception if it does not work at all.
     """
     if not callable(function):
         raise TypeError(f"the first argument must be a function, not a {type(function).__name__}")
-    cast = make_cast(source, target, rule, parts, domain)
-    name = name or re.sub(r"[<>]", "", getattr(function, "__name__", type(function).__name__))
+    name = name or getattr(function, "__name__", "").strip("<>") or type(function).__name__
+    cast = make_cast(source, target, rule, parts, domain, name)
+    if not isinstance(source, str) and cast.source.dtype[0] == "u" and not cast.source.is_integer:
+        function = given_as(function, source, tensors)
     with np.errstate(all="ignore"):  # Overflows and NaNs are among the inputs on purpose.
         subject = Subject(function, cast, tensors, str(device))
-        result = Result(*cast.check(subject, name, quick, full))
+        result = Result(*cast.check(subject, quick, full))
     if result.diagnosis and result.diagnosis[0].cause == "crash":
         result.exception = subject.exception
     return result
 
 
 def assert_conforms(
-    function: Callable[[Any], Any],
+    function: Callable[..., Any],
     source: FormatLike,
     target: FormatLike,
     rule: str | None = None,

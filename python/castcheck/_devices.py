@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from castcheck._arrays import Array
+from castcheck._arrays import Array, jax_device
 
 LONG_CALL = 1 << 24
 MOST_STEPS = 1 << 14  # A call with more is copied to the host whole.
@@ -71,10 +71,7 @@ class _Torch:
 class _Jax:
     def __init__(self, place: str) -> None:
         self._jax = jax = importlib.import_module("jax")
-        try:
-            self._device = jax.devices(place)[0]
-        except RuntimeError as error:
-            raise ValueError(f"JAX cannot use the device '{place}': {error}") from error
+        self._device = jax_device(place)
         self.place = place
         self.name = str(self._device.device_kind)
         # Compiled apart from the subject, so that the compiler cannot merge them with it.

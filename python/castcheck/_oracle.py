@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from castcheck import _core
 from castcheck._arrays import Array
-from castcheck._cast import FormatLike, Part, dtype_of, make_cast
+from castcheck._cast import FormatLike, Part, make_cast
 
 
 def encode(x: ArrayLike, target: FormatLike, rule: str | None = None, **parts: Part) -> Array:
@@ -51,7 +51,7 @@ def boundary_inputs(
     """The inputs of a quick check, in ascending order of code and in the type that `check` uses:
     around each value and midpoint of the target, each exponent's edges, infinities and NaNs."""
     cast = make_cast(source, target, rule, parts, domain)
-    return np.frombuffer(cast.boundary_words(), dtype_of(cast.source))
+    return np.frombuffer(cast.boundary_words(), cast.source.dtype)
 
 
 # Each holds a table of the oracle's answers so far.
@@ -68,7 +68,7 @@ def _plan(
         raise TypeError(f"the values must be real numbers of at most 64 bits, not {source}")
     cast = make_cast(source, target, rule, parts)
     if cast.target.is_integer:
-        return cast.memo(0), dtype_of(cast.target)
+        return cast.memo(0), np.dtype(cast.target.dtype)
     if gives == "codes":
         return cast.memo(0), _words_of(cast.target)
     size = 4 if cast.source.fits_f32 and cast.target.fits_f32 else 8
@@ -80,11 +80,11 @@ def _decoding_plan(source: FormatLike) -> tuple[_core.Memo, np.dtype[Any], np.dt
     cast = make_cast(source, "f64", None, {})
     if cast.source.is_integer:
         cast = make_cast(source, source, None, {})
-    return cast.memo(0), dtype_of(cast.target), _words_of(cast.source)
+    return cast.memo(0), np.dtype(cast.target.dtype), _words_of(cast.source)
 
 
 def _words_of(what: _core.Format) -> np.dtype[Any]:
-    return np.dtype(f"u{dtype_of(what).itemsize}")
+    return np.dtype(f"u{np.dtype(what.dtype).itemsize}")
 
 
 def _convert(x: Array, memo: _core.Memo, dtype: np.dtype[Any]) -> Array:

@@ -45,6 +45,7 @@ class Result:
     rule_caveat: str | None = None
     fits: list[str] | None = None
     variation: str | None = None
+    stochastic: Fields | None = None
     trace: list[Fields] | None = None
     # What the function raised, if that is the finding.
     exception: BaseException | None = None

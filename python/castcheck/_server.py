@@ -17,8 +17,9 @@ import sysconfig
 import traceback
 from collections.abc import Callable
 from functools import lru_cache
+from importlib import machinery
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -32,13 +33,41 @@ _LONGEST_REQUEST = 1 << 17
 _LIBRARIES = ("numpy", "ml_dtypes", "torch", "jax", "jaxlib", "triton", "onnx", "onnxruntime")
 
 
+class FreshLoader(machinery.SourceFileLoader):
+    """Bytecode would hide an edit that keeps the file's size and falls in the same second."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+def is_users(path: str) -> bool:
+    return "-packages/" not in f"{path}/" and not path.startswith(sysconfig.get_path("stdlib"))
+
+
+def import_from(root: Path) -> None:
+    """Searches it first, and reads the user's modules under it from their source."""
+
+    def finder(folder: str) -> machinery.FileFinder:
+        if not (Path(folder).is_relative_to(root) and Path(folder).is_dir() and is_users(folder)):
+            raise ImportError
+        return machinery.FileFinder(
+            folder,
+            (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+            (FreshLoader, machinery.SOURCE_SUFFIXES),
+            (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
+        )
+
+    sys.path.insert(0, str(root))
+    sys.path_hooks.insert(0, finder)
+    sys.path_importer_cache.clear()
+
+
 def run_file(path: Path) -> ModuleType:
-    """As an import would, but never from stale bytecode. Its folder, or its package's, is searched
-    first, and `__name__` is not "__main__"."""
+    """As an import from its folder, or its package's, would. `__name__` is not "__main__"."""
     root = path.parent
     while (root / "__init__.py").is_file() and root != root.parent:
         root = root.parent
-    sys.path.insert(0, str(root))
+    import_from(root)
     package = path.parent.relative_to(root).parts
     module = ModuleType(".".join(package if path.stem == "__init__" else (*package, path.stem)))
     module.__file__ = str(path)
@@ -67,13 +96,7 @@ def describe_environment(file: str) -> dict[str, str]:
             versions.append(f"{name} {getattr(sys.modules[name], '__version__', '')}")
     # Not getattr(), which would wake lazy modules.
     files = {getattr(one, "__dict__", {}).get("__file__") for one in list(sys.modules.values())}
-    own = [
-        Path(one)
-        for one in files | {file}
-        if isinstance(one, str)
-        and "-packages/" not in one
-        and not one.startswith(sysconfig.get_path("stdlib"))
-    ]
+    own = [Path(one) for one in files | {file} if isinstance(one, str) and is_users(one)]
     contents = sorted(path.read_bytes() for path in own if path.is_absolute() and path.is_file())
     return {
         "versions": ", ".join(versions),

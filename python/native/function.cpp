@@ -3,7 +3,9 @@
 #include <nanobind/stl/string.h>
 
 #include "harness/engine/callback.hpp"
-#include "harness/engine/check_cast.hpp"
+#include "harness/engine/subject.hpp"
+#include "harness/operations/check_operation.hpp"
+#include "harness/python/casts.hpp"
 #include "harness/system/process.hpp"
 #include "reports/progress.hpp"
 
@@ -16,16 +18,19 @@ class Function : public Callback {
       : subject_(subject),
         inputs_(subject.attr("inputs"), PyBUF_WRITABLE),
         words_(inputs_.words(kRoom, cast.from.storage_bytes())),
+        random_(subject.attr("random"), PyBUF_WRITABLE),
         device_call_(nb::cast<std::size_t>(subject.attr("device_call"))) {
     const nb::object dtype = subject.attr("dtype");
-    const auto kind = nb::cast<std::string>(dtype.attr("kind"));
-    layout_.bytes = nb::cast<int>(dtype.attr("itemsize"));
-    if (kind == "f") layout_.kind = Layout::Kind::kValue;
-    if (kind == "i" && cast.to.is_integer()) layout_.kind = Layout::Kind::kSigned;
+    const int type = python::type_of(nb::cast<std::string>(dtype.attr("kind")),
+                                     nb::cast<int>(dtype.attr("itemsize")));
+    layout_ = subject_of(cast, Adapter{}, type).value().layout;
   }
 
   Layout layout() override { return layout_; }
   void* inputs(unsigned /*worker*/) override { return words_; }
+  std::uint32_t* random(unsigned /*worker*/) override {
+    return reinterpret_cast<std::uint32_t*>(random_.words(kRoom, sizeof(std::uint32_t)));
+  }
 
   const void* convert(unsigned /*worker*/, std::size_t offset, std::size_t length) override {
     return call("convert", offset, length, [&](nb::handle outputs) {
@@ -68,6 +73,7 @@ class Function : public Callback {
   nb::handle subject_;
   Buffer inputs_;
   void* words_;
+  Buffer random_;
   std::size_t device_call_;
   Layout layout_;
   std::optional<Buffer> outputs_;
@@ -80,9 +86,10 @@ class Function : public Callback {
 Result check_function(const Cast& cast, nb::handle subject, Coverage coverage) {
   const auto text = [&](const char* name) { return nb::cast<std::string>(subject.attr(name)); };
   const auto function = std::make_shared<Function>(cast, subject);
-  const Adapter adapter{
-      .info = {.name = "python", .compiler = text("library"), .compiler_version = text("versions")},
-      .callback = function};
+  const Adapter adapter{.info = {.name = std::string(kPythonBuild),
+                                 .compiler = text("library"),
+                                 .compiler_version = text("versions")},
+                        .callback = function};
   Progress progress(1);
   progress.start(cast.id(), 1);
   // Not in child processes: torch, JAX and CUDA do not survive a fork.
@@ -90,11 +97,14 @@ Result check_function(const Cast& cast, nb::handle subject, Coverage coverage) {
                         .in_process = true};
   Result result;
   try {
-    result = check_cast(cast, {&adapter, 1}, coverage, pool);
+    result = check_part(cast, {&adapter, 1}, coverage, pool,
+                        [&] { return check_cast(cast, {&adapter, 1}, coverage, pool); });
   } catch (const Interrupted&) {
     function->raise_again();
   }
   if (!result.was_checked()) throw Error("{}", result.message);
+  if (const std::string first = text("first_failure"); !first.empty())
+    python::require_met({.kind = Failure::Kind::kThrow, .text = first}, cast, result);
   result.device_name = text("device_name");
   if (result.device_name.empty()) {
     result.device_name = cpu_name();

@@ -6,7 +6,8 @@
 
 #include "generators/few_calls.hpp"
 #include "harness/embed/lambda_cast.hpp"
-#include "harness/engine/check_cast.hpp"
+#include "harness/operations/check_operation.hpp"
+#include "harness/python/casts.hpp"
 #include "python/native/function.hpp"
 #include "python/native/memo.hpp"
 #include "reports/html/card.hpp"
@@ -17,19 +18,32 @@
 namespace castcheck::native {
 namespace {
 
+Format plain_format(const std::string& name) {
+  const Scalar scalar = parse_scalar(name);
+  if (scalar.is_complex) throw Error("a Python subject cannot be complex");
+  if (scalar.blocking != Blocking::kNone) {
+    throw Error(
+        "{0} is a block format, which only the command takes: castcheck check quant.py --expr "
+        "'quantise(x)' --from f32 --to {0}",
+        name);
+  }
+  return scalar.format;
+}
+
+// Without a subject's name it is for the oracle, which cannot be stochastic.
 Cast make_cast(const std::string& from, const std::string& to, std::optional<std::string> rule,
-               decltype(Options::parts) parts, std::optional<std::string> domain) {
+               decltype(Options::parts) parts, std::optional<std::string> domain,
+               const std::string& name) {
   Cast cast;
-  cast.is_array = true;
-  cast.from = parse_format(from);
-  cast.to = parse_format(to);
+  cast.subject = cast.code = name;
+  cast.from = plain_format(from);
+  cast.to = plain_format(to);
   embed::declare(cast, {std::move(rule), std::move(parts), std::move(domain)});
   return cast;
 }
 
-nb::tuple check(Cast cast, nb::handle subject, std::string name, bool quick, bool full) {
-  cast.subject = std::move(name);
-  const Coverage coverage = coverage_for(cast, quick || (is_slow(cast) && !full));
+nb::tuple check(const Cast& cast, nb::handle subject, bool quick, bool full) {
+  const Coverage coverage = coverage_of_part(cast, quick || (is_slow(cast) && !full));
   const Report report{.results = {check_function(cast, subject, coverage)}};
   return nb::make_tuple(to_json(report), describe_result(report.results.front()),
                         to_html_card(report.results.front()));
@@ -49,6 +63,10 @@ std::vector<std::uint64_t> plain_words(const Cast& cast) {
   std::vector<std::uint64_t> words = plain_inputs(cast.from, cast.domain);
   for (std::uint64_t& word : words) word = cast.from.word(word);
   return words;
+}
+
+std::string dtype_of_r(const std::string& tensors) {
+  return python::dtype_of(python::format_of_r(python::kTensorsNames.parse(tensors)));
 }
 
 bool fits_f32(const Format& format) {
@@ -88,17 +106,19 @@ void bind(nb::module_& module) {
   });
   module.attr("VERSION") = CASTCHECK_VERSION;
   module.attr("ROOM") = Callback::kRoom;
+  module.def("dtype_of_r", &dtype_of_r);
   nb::class_<Format>(module, "Format")
       .def_prop_ro("name", [](const Format& format) { return name_of(format); })
-      .def_prop_ro("element_type", &element_type)
+      .def_prop_ro("dtype", &python::dtype_of)
       .def_prop_ro("is_integer", &Format::is_integer)
       .def_prop_ro("fits_f32", &fits_f32);
   nb::class_<Memo>(module, "Memo").def("convert", &convert);
   nb::class_<Cast>(module, "Cast")
       .def(nb::new_(&make_cast), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
-           nb::arg().none())
+           nb::arg().none(), nb::arg())
       .def_ro("source", &Cast::from)
       .def_ro("target", &Cast::to)
+      .def_prop_ro("takes_r", &python::takes_r)
       .def("check", &check)
       .def("memo", &make_memo)
       .def("boundary_words", &boundary_words)

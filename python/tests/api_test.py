@@ -95,9 +95,12 @@ def test_every_way_to_return_a_result_has_one_digest():
             {"double-rounding"},
         ),
         (lambda x: x.view(np.float16).astype(np.float32), "f16", torch.float32, {}, set()),
+        (lambda x: x.astype(np.float32), ml_dtypes.float6_e2m3fn, "f32", {}, set()),
+        (lambda x: x.to(torch.float8_e5m2), torch.bfloat16, "e5m2", {"tensors": "torch"}, set()),
         (lambda x: x.astype(np.int8), "i16", "i8", {}, set()),
         (lambda x: x.clip(-128, 127), "i16", "i8", {}, {"overflow"}),
         (lambda x: x.astype(np.int32), "f32", "i32", {"domain": "-9e6..-8e6"}, set()),
+        (lambda x: x, "i8", "u8", {"rule": "bits"}, set()),
         (lambda x: x != 0, "i8", "bool", {}, set()),
         (lambda x: x.view(np.uint32), "f32", "tf32", {"domain": SOME}, {"truncation"}),
         (np.positive, "i32", "u32", {"domain": "0..1000000"}, set()),
@@ -202,15 +205,19 @@ def test_what_cannot_be_checked_raises(function, error, text):
     ("options", "text"),
     [
         ({"target": "fp8"}, "ambiguous"),
+        ({"target": "mxfp4"}, "only the command takes: castcheck check"),
+        ({"source": np.complex64}, "cannot be complex"),
         ({"rule": "clamp"}, "rule 'clamp'"),
         ({"rounding": "up"}, "unknown part 'rounding'"),
         ({"round": "sideways"}, "sideways"),
         ({"domain": ""}, "domain"),
+        ({"domain": (1, 2)}, "domain"),
         ({"nan": "payload"}, "return the code"),
         ({"tensors": "cupy"}, "choose from numpy, torch, jax"),
         ({"device": "cuda"}, "needs tensors="),
         ({"tensors": "torch", "device": "cuda:99"}, "cannot use the device"),
         ({"tensors": "jax", "device": "abacus"}, "cannot use the device"),
+        ({"tensors": "jax", "device": "cpu:9"}, "cannot use the device"),
         ({"tensors": "jax", "source": "f64"}, "jax_enable_x64"),
     ],
 )
@@ -234,6 +241,42 @@ def test_an_exception_is_traced_to_its_input():
     assert castcheck.assert_conforms(fussy, "f32", "bf16", domain="2..3").inputs == (1 << 22) + 1
 
 
+def test_an_exception_in_the_first_call_alone_is_no_pass():
+    errors = [OSError("cold")]
+
+    def flaky(x):
+        if errors:
+            raise errors.pop()
+        return bf16(x)
+
+    with pytest.raises(ValueError, match=r"raised OSError \(cold\) in a first call, and never"):
+        castcheck.check(flaky, "f32", "bf16", domain="1..1.01")
+
+
+def test_stochastic_rounding():
+    def narrow(x, noise):
+        return np.where(x & 0x7FFF > 0x7C00, 0x7E, (x + noise) >> 8).astype(np.uint8)
+
+    def in_torch(x, r):
+        return (x.int() + (r << 4)) >> 8
+
+    def drawing(count):
+        generator = np.random.default_rng(1)
+        return lambda x: narrow(x, generator.integers(0, count, x.shape, np.uint16))
+
+    def run(function, **options):
+        return check(function, "f16", "e5m2", round="stochastic", **options)
+
+    right = run(lambda x, r: narrow(x, r << 4), random_bits=4)
+    assert (right.verdict, right.coverage) == ("pass", "exhaustive")
+    assert (right.stochastic.variants, right.stochastic.bias) == (["A"], -(2**-4 - 2**-8) / 2)
+    assert run(in_torch, random_bits=4, tensors="torch", domain="1..2")
+    assert run(drawing(256), domain="1..1.25")
+    for wrong in (run(narrow, random_bits=4, domain="1..2"), run(drawing(128), domain="1..1.25")):
+        assert found(wrong) == {"stochastic-bias"}
+        assert "stochastic-bias" in wrong._repr_html_()
+
+
 def test_only_the_functions_own_exception_is_a_refusal():
     def checked(x):
         if (x < 0).any():
@@ -245,6 +288,8 @@ def test_only_the_functions_own_exception_is_a_refusal():
     assert check(lambda x: x, "i16", "u8", **options).mismatches == 9
     with pytest.raises(TypeError, match="None"):
         check(lambda x: None if (x < 0).any() else x, "i16", "u8", **options)
+    with pytest.raises(RuntimeError, match="exits"):
+        check(lambda x: exit(0) if (x < 0).any() else x, "i16", "u8", **options)
 
 
 def test_ctrl_c_stops_a_sweep():
@@ -340,6 +385,16 @@ def test_a_device_does_not_hide_what_only_long_calls_do(copied):
     assert check(noisy, "f32", "bf16", **options).mismatches > 1 << 17
     with pytest.raises(TypeError, match="shape"):
         check(short, "f32", "bf16", **options)
+
+
+def test_a_device_gets_unaligned_tensors(copied, monkeypatch):
+    def needs_alignment(x):
+        return (x if x.data_ptr() % 16 == 0 else -x).bfloat16()
+
+    # As a transfer does, this copies.
+    monkeypatch.setattr(torch, "from_numpy", torch.tensor)
+    result = check(needs_alignment, "f32", "bf16", tensors="torch", domain="1..1.01")
+    assert found(result) == {"position"}
 
 
 def test_a_triton_kernel_in_the_interpreter(copied):

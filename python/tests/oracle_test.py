@@ -1,9 +1,12 @@
 """The oracle on arrays, against other libraries and against the engine's judge."""
 
+import doctest
+
 import castcheck
 import ml_dtypes
 import numpy as np
 import pytest
+from driver import ROOT
 
 NARROW = ["float16", "bfloat16", "float6_e2m3fn", "float6_e3m2fn", "float4_e2m1fn"] + [
     f"float8_{name}"
@@ -66,12 +69,22 @@ def test_known_answers():
     assert castcheck.encode(1 + 2**-8 + 2**-40, "bf16") == 0x3F81
     assert castcheck.encode(np.int64(16842753), "bf16") == 0x4B81
     assert castcheck.encode(np.uint32(0x7F810000).view("f4"), "bf16", nan="payload") == 0x7FC1
+    assert castcheck.encode([np.nan, 2.0**30], "e5m2", nan=0x7D, scale=2**-30).tolist() == [
+        0x7D,
+        60,
+    ]
     assert castcheck.round([-2.5, 300], "i8", "saturate", round="up").tolist() == [-2, 127]
     assert castcheck.decode([1, 0x7E], "e4m3fn").tolist() == [2**-9, 448]
     assert castcheck.decode(np.int8([-72]), "e4m3fn") == -1
     assert castcheck.decode([0x3F800000], "tf32") == 1
     assert castcheck.decode([255], "i8") == -1
     assert castcheck.decode([], "f16").shape == castcheck.encode([], "f16").shape == (0,)
+
+
+def test_the_manuals_examples():
+    text = (ROOT / "docs/python.md").read_text().replace("```", "")
+    examples = doctest.DocTestParser().get_doctest(text, {"castcheck": castcheck}, "", None, None)
+    assert doctest.DocTestRunner().run(examples) == (0, 4)
 
 
 def test_any_layout_of_an_array_gives_the_same():
@@ -92,6 +105,7 @@ def test_any_layout_of_an_array_gives_the_same():
         (lambda: castcheck.encode([1j], "e5m2"), "real numbers"),
         (lambda: castcheck.encode([1 << 70], "e5m2"), "real numbers"),
         (lambda: castcheck.encode([1.0], "e4m3"), "ambiguous"),
+        (lambda: castcheck.round([1.0], "e5m2", round="stochastic"), "no one right result"),
         (lambda: castcheck.round([1.0, 300], "u8", "checked"), "refuses the input 300"),
     ],
 )

@@ -64,6 +64,16 @@ def test_importing_loads_neither_torch_nor_jax():
     subprocess.run([sys.executable, "-c", code], cwd=BUILD / "python", check=True)
 
 
+def test_the_command_checks_python_in_its_own_environment(environment, tmp_path):
+    command = Castcheck(environment / "bin/castcheck", tmp_path)
+    for variable in ("CASTCHECK_PYTHON", "VIRTUAL_ENV", "CONDA_PREFIX"):
+        command.env.pop(variable, None)
+    command.write("half.py", "narrow = lambda x: x.astype('f2')")
+    result = command.check("narrow(x)", "i16 f16", file="half.py")
+    assert result["verdict"] == "pass"
+    assert result["builds"][0]["compiler"] == str(environment / "bin/python")
+
+
 def test_the_command_checks_cpp(environment, tmp_path):
     command = Castcheck(environment / "bin/castcheck", tmp_path)
     result = command.check("uint16_t(bits(x) >> 16)", "f32 bf16")

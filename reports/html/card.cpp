@@ -23,7 +23,8 @@ Markup card(const Result& result) {
   Markup causes;
   for (const Diagnosis& one : result.diagnosis) {
     Rows rows = diagnosis_rows(result, one);
-    if (one.inputs > 1) rows.insert(rows.begin(), {"within", show_ranges(result.from, one.ranges)});
+    if (one.inputs > 1 && !one.ranges.empty())
+      rows.insert(rows.begin(), {"within", show_ranges(result.from, one.ranges)});
     causes += {"<p><b>{}</b>, {}: {}</p>{}", kCauseNames[one.cause], size_text(result, one),
                one.text, card_table(rows)};
   }
