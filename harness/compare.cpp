@@ -56,8 +56,9 @@ std::string obstacle(const Result& a, const Result& b) {
 
 void compare_digests(const Result& a, const Result& b, const CompareOptions& options,
                      Comparison& comparison) {
-  const std::string lack =
-      fmt::format("the outputs of {} change too often to keep", a.trace ? "B" : "A");
+  const std::string lack = fmt::format(
+      "the outputs of {} {}", a.trace ? "B" : "A",
+      (a.trace ? b : a).is_recorded() ? "stay in their file" : "change too often to keep");
   if (!digests_are_comparable(a, b) || a.passes.empty()) {
     comparison.message = lack + ", and digests compare only under one rule, coverage and domain";
   } else if (options.bits || options.domain) {

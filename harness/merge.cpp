@@ -218,6 +218,11 @@ Result merge_cast(const Shares& shares) {
   };
   const Result* worst = std::ranges::min(shares, {}, trouble);
   if (!worst->was_checked() || worst->was_cut_short()) return *worst;
+  if (worst->is_recorded()) {
+    Result whole = *worst;
+    whole.coverage = whole.shard.value().whole;
+    return whole;
+  }
 
   std::vector<Shares> candidates(by_rule(*worst).size());
   for (const Result* share : shares) {

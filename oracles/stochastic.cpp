@@ -7,6 +7,8 @@
 namespace castcheck::stochastic {
 namespace {
 
+constexpr double kLimit = 68 * std::numbers::ln2;  // A test errs with 2^-68 on each side.
+
 // Rounds a magnitude to the target with `more` bits below its last place, and gives it in those
 // finer places, modulo 2^64.
 std::uint64_t round_finer(Value magnitude, Format to, int more, Rounding rounding) {
@@ -70,10 +72,14 @@ double tolerance_of(const Rule& rule) {
   return std::ldexp(1, -(bits == 0 ? kDefaultGeneratorBits : bits));
 }
 
+// By Pinsker's inequality, the divergence is at least twice the squared difference.
+double resolution(std::uint64_t draws) {
+  return std::sqrt(kLimit / 2 / static_cast<double>(draws));
+}
+
 // By the Chernoff-Hoeffding bound, n independent draws whose chances average p reach the frequency
 // q with a chance of at most exp(-n * divergence(q, p)). The chances need not be equal.
 int implausibility(std::uint64_t away, std::uint64_t draws, double mean, double tolerance) {
-  constexpr double kLimit = 68 * std::numbers::ln2;  // 2^-68 on each side.
   const double seen = static_cast<double>(away) / static_cast<double>(draws);
   const double nearest = std::clamp(seen, mean - tolerance, mean + tolerance);
   if (seen == nearest || static_cast<double>(draws) * divergence(seen, nearest) <= kLimit) return 0;

@@ -56,6 +56,9 @@ double tolerance_of(const Rule& rule);
 // whatever the tests have in common, it fails any with a chance of at most this.
 inline constexpr double kFalseAlarm = 0x1p-34;
 
+// How far beyond the tolerance a chance can be, and still pass half of its tests on so many draws.
+double resolution(std::uint64_t draws);
+
 // Whether `away` is too few (-1) or too many (1) for draws whose mean v is `mean`; else 0.
 int implausibility(std::uint64_t away, std::uint64_t draws, double mean, double tolerance);
 

@@ -95,6 +95,7 @@ TEST(Stochastic, OddsThatAreOffByAThirtySecondFailNearlyAlways) {
     EXPECT_GT(rejection(65536, mean + 0x1p-5, mean, 0x1p-8), 0.9999);
     EXPECT_GT(rejection(65536, mean - 0x1p-5, mean, 0x1p-8), 0.9999);
   }
+  EXPECT_NEAR(rejection(65536, 0.5 + 0x1p-8 + resolution(65536), 0.5, 0x1p-8), 0.5, 0.01);
   EXPECT_EQ(implausibility(0, 65536, 0.5, 0x1p-8), -1);
   EXPECT_EQ(implausibility(65536, 65536, 0.5, 0x1p-8), 1);
 }

@@ -54,11 +54,12 @@ Rows odds_rows(const Result& result) {
   }
   if (!odds.is_enumerated) {
     rows.push_back(
-        {"odds",
-         fmt::format("may be off by 2^{}{}; a right subject fails with a chance below {:.0e}",
-                     std::ilogb(stochastic::tolerance_of(result.rule.rule)),
-                     result.rule.rule.random_bits == 0 ? " (see --generator-bits)" : "",
-                     stochastic::kFalseAlarm)});
+        {"odds", fmt::format("may be off by 2^{}{}, and up to {:.2f} more can go unseen",
+                             std::ilogb(stochastic::tolerance_of(result.rule.rule)),
+                             result.rule.rule.random_bits == 0 ? " (see --generator-bits)" : "",
+                             stochastic::resolution(odds.draws))});
+    rows.push_back({"risk", fmt::format("a right subject fails with a chance below {:.0e}",
+                                        stochastic::kFalseAlarm)});
   }
   return rows;
 }

@@ -159,6 +159,7 @@ void declare(Cast& cast, const Arguments& arguments) {
 void ask_for_matrix(Cast& cast, const Arguments& arguments) {
   if (!arguments.matrix) return;
   if (cast.source.device != Device::kCpu) throw Error("the matrix is for casts on the CPU");
+  if (cast.is_recorded) throw Error("a file of results is not built, so it has no matrix");
   if (cast.operation != Operation::kCast)
     throw Error("the matrix is for casts between real numbers, with one right result");
   cast.matrix = split(*arguments.matrix, ',');

@@ -15,8 +15,10 @@ namespace {
 Cast declared_cast(const Arguments& arguments) {
   if (!arguments.flags.empty()) throw Error("nothing is built, so there are no compiler flags");
   Cast cast;
-  cast.from = parse_format(arguments.from.value());
-  cast.to = parse_format(arguments.to.value());
+  const Scalar from = parse_scalar(arguments.from.value());
+  const Scalar to = parse_scalar(arguments.to.value());
+  require_plain(cast_between(from, to));
+  cast.set_types(from, to);
   if (arguments.domain) parse_domain(*arguments.domain, cast.from);  // An empty one is not all.
   cast.declare(arguments.declaration, arguments.domain.value_or(""));
   cast.shard = arguments.run.shard;

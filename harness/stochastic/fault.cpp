@@ -69,8 +69,8 @@ std::pair<Cause, std::string> describe(Fault fault) {
       {Cause::kUnexplained, "gives a result that the target cannot hold"},
       {Cause::kPosition, "leaves an output unwritten"},
       {Cause::kPosition, "writes past the end of the array"},
-      {Cause::kStochasticBias, "rounds away from zero too rarely"},
-      {Cause::kStochasticBias, "rounds away from zero too often"},
+      {Cause::kStochasticBias, "rounds away from zero too rarely, as noise in too low bits does"},
+      {Cause::kStochasticBias, "rounds away from zero too often, as noise in too high bits does"},
   }};
   return kWords.at(static_cast<std::size_t>(fault));
 }

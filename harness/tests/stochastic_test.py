@@ -1,12 +1,13 @@
 """Stochastic rounding: right subjects of each variant, planted faults, and the other commands."""
 
 import json
+import re
 import shlex
 import sys
 from pathlib import Path
 
 import pytest
-from driver import ALL_FLOATS, Castcheck, causes, read_report
+from driver import ALL_FLOATS, ROOT, Castcheck, causes, read_report
 
 HEADER = Path(__file__).with_name("by_chance.h")
 BIAS = {"stochastic-bias"}
@@ -150,6 +151,7 @@ def test_the_page_has_the_bias_of_a_pass(survey):
     page = (survey[0].folder / "the report/report.html").read_text()
     assert "-0.00194549560546875 last places" in page
     assert "draws were counted" in page
+    assert "up to 0.02 more can go unseen" in page
 
 
 def test_shards_merge_to_the_single_run(survey):
@@ -260,6 +262,14 @@ def test_python_subjects(castcheck):
     assert (odds["variants"], odds["bias"]) == (["A"], -(2**-4 - 2**-8) / 2)
     assert results["fussy"]["examples"][0]["input"] == "0x3c12, r=0x7"
     assert "with --random-bits" in results["no-r"]["message"]
+
+
+def test_the_manual_shows_a_real_run(castcheck):
+    page = (ROOT / "docs/stochastic.md").read_text()
+    command, *shown = re.search(r"```console\n\$ (.*?)\n```", page, re.DOTALL)[1].splitlines()
+    castcheck.write("sr.h", re.search(r"```c\n(.*?)```", page, re.DOTALL)[1])
+    printed = castcheck.run(*shlex.split(command)[1:]).stdout.splitlines()
+    assert [line for line in printed if line in shown and line] == list(filter(None, shown))
 
 
 CAST = "--expr f(x) --from f32 --to bf16"

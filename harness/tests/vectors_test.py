@@ -105,6 +105,17 @@ def test_shuffled_batches_are_exhaustive_only_with_each_input_once(castcheck):
     assert "may count twice" in result["message"]
 
 
+def test_directed_inputs_count_after_batches_of_others(castcheck):
+    options = [*BF16, "--domain", "1..1e9"]
+    directed, _ = columns_of(vectors(castcheck, *options), np.uint32, np.uint16)
+    others = np.arange(0x3F800003, 0x40800000, 56, dtype=np.uint32)  # None is a directed one.
+    for last, coverage in ((None, "directed"), (-1, "sampled")):
+        inputs = np.concatenate([others, others + 8, directed[:last]])
+        assert (
+            verify(castcheck, lines_of(inputs, to_bf16(inputs)), *options)["coverage"] == coverage
+        )
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_overlapping_runs_count_each_input_once(castcheck, seed):
     generator = random.Random(seed)
@@ -157,6 +168,8 @@ def test_vectors_need_one_rule_and_leave_an_old_file_alone(castcheck):
     assert "--rule" in castcheck.refusal("vectors", "--from", "f32", "--to", "e4m3fn", "-o", old)
     assert [path.read_text() for path in castcheck.folder.glob("old*")] == ["kept"]
     assert "too many" in castcheck.refusal("vectors", "--from", "f64", "--to", "f16", "--full")
+    for command in ("vectors", "verify"):
+        assert "no vectors" in castcheck.refusal(command, "--from", "f32", "--to", "mxfp4")
 
 
 def spelled(template):
@@ -173,10 +186,11 @@ def spelled(template):
         spelled('"0x{}", "{}"\n,,\n'),
         spelled("16'h{} 8'h0_{} // x, z\n# 0 1\n"),
         "\ufeffx,y\n" + spelled("{},{}\n"),
+        "F16,e5m2\n" + spelled("{},{}\n"),
         "Got\tInput\n" + spelled("{1}\t{0}\n"),
         ("input,expected output,output,note\n" + spelled('{},00,{},"a, b"\n')) * 2,
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_any_spelling_gives_the_same_result(castcheck, text):
     clean = verify(castcheck, spelled("{} {}\n"), *E5M2)
@@ -244,6 +258,23 @@ def test_the_gate_holds_a_file_of_results_to_its_baseline(castcheck):
         castcheck.write("rtl.txt", results)
         statuses.append(castcheck.run("gate", *["--update"] * (not statuses)).returncode)
     assert statuses == [0, 1, 2]
+    assert "no matrix" in castcheck.refusal("check", "castcheck.toml:rtl/f16-e5m2", "--matrix")
+
+
+def test_each_shard_of_a_gate_reads_the_whole_file(castcheck):
+    text = vectors(castcheck, *E5M2)
+    castcheck.write("castcheck.toml", '[[cast]]\nresults = "rtl.txt"\nfrom = "f16"\nto = "e5m2"\n')
+    castcheck.write("rtl.txt", text.replace("3C00 3C", "3C00 3D"))
+    whole = read_report(castcheck.run("gate", "--update", "--json", "-").stdout)["results"]
+    assert castcheck.run("gate", "--shard", "1/2").returncode == 1
+    for shard in "12":
+        assert castcheck.run("gate", "--shard", f"{shard}/2", "--record", shard).returncode == 0
+        read_report((castcheck.folder / shard).read_text())
+    assert castcheck.run("gate", "--report", "1", "2").returncode == 0
+    assert read_report(castcheck.run("merge", "1", "2", "--json", "-").stdout)["results"] == whole
+    castcheck.write("rtl.txt", text)
+    castcheck.run("gate", "--shard", "2/2", "--record", "2")
+    assert "another run" in castcheck.refusal("gate", "--report", "1", "2")
 
 
 @pytest.mark.parametrize(

@@ -106,11 +106,14 @@ void split_fields(std::string_view line, std::vector<std::string_view>& fields) 
   }
 }
 
-// A row of unknown bits, such as a simulator prints before its reset, is no header.
-bool is_header(std::span<const std::string_view> fields) {
+// A row of unknown bits, such as a simulator prints before its reset, is no header. The formats'
+// names are one, though f32 and bf16 are hex.
+bool is_header(std::span<const std::string_view> fields, const Format& from, const Format& to) {
   const auto looks_numeric = [](std::string_view field) {
     return parse_hex(field) || has_unknown_digits(field);
   };
+  if (std::ranges::equal(fields, std::array{name_of(from), name_of(to)}, {}, lower_case))
+    return true;
   return !std::ranges::all_of(fields, looks_numeric) &&
          std::ranges::none_of(fields, [&](std::string_view field) {
            return (field.size() > 1 && looks_numeric(field)) ||
@@ -257,7 +260,7 @@ void LineReader::read_line(std::string_view line) {
 void LineReader::read_first_row() {
   width_ = fields_.size();
   std::vector<std::string> names;
-  if (is_header(fields_)) {
+  if (is_header(fields_, from_, to_)) {
     header_.assign(fields_.begin(), fields_.end());
     std::ranges::transform(fields_, std::back_inserter(names), lower_case);
   }
@@ -265,7 +268,8 @@ void LineReader::read_first_row() {
   if (!columns_ && width_ == 2) columns_ = {0, 1};
   if (columns_ && std::ranges::max(*columns_) < width_) return;
   const std::string row = fmt::format("{}", fmt::join(fields_, " "));
-  if (columns_ || width_ == 1) refuse(fmt::format("'{:.60}' has only {} column(s)", row, width_));
+  if (columns_ || width_ == 1)
+    refuse(fmt::format("'{:.60}' has only {} column(s); a comment starts with #", row, width_));
   refuse(
       fmt::format("'{:.60}' has {} columns. Say which are the input and the device's output, as "
                   "in --columns 1,2, or name them `input` and `output` in a header row",

@@ -12,9 +12,9 @@ constexpr int kCapacityBits = 18;
 // The last index whose key is at most `wanted`; the first one's must be.
 template <class Key>
 std::size_t seek(std::size_t& recent, std::size_t size, std::uint64_t wanted, const Key& key) {
-  const bool is_ahead = recent < size && key(recent) <= wanted;
-  std::size_t low = is_ahead ? recent : 0;
-  std::size_t step = is_ahead ? 1 : std::bit_ceil(size);
+  std::size_t low = std::min(recent, size - 1);
+  for (std::size_t back = 1; key(low) > wanted; back *= 2) low -= std::min(low, back);
+  std::size_t step = 1;
   for (; low + step < size && key(low + step) <= wanted; step *= 2) low += step;
   while ((step /= 2) != 0) low += low + step < size && key(low + step) <= wanted ? step : 0;
   return recent = low;
@@ -46,7 +46,9 @@ void Spans::sort(const Arbiter& arbiter) {
 // A radix sort: comparing would take longer than all else that is done with a line.
 void Spans::order() {
   constexpr int kDigitBits = 11;
-  spare_.resize(spans_.size());
+  constexpr std::size_t kAhead = 4;
+  const std::size_t size = spans_.size();
+  spare_.resize(size);
   for (int shift = 0; shift < input_bits_; shift += kDigitBits) {
     const auto digit = [=](const Span& span) {
       return (span.first >> shift) & low_bits(kDigitBits);
@@ -54,7 +56,12 @@ void Spans::order() {
     std::array<std::uint32_t, 1 << kDigitBits> starts{};
     for (const Span& span : spans_) ++starts[digit(span)];
     std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
-    for (const Span& span : spans_) spare_[starts[digit(span)]++] = span;
+    Span* const sorted = spare_.data();
+    for (const Span& span : spans_) {
+      const std::size_t place = starts[digit(span)]++;
+      __builtin_prefetch(sorted + std::min(place + kAhead, size), /*for writing=*/1);
+      sorted[place] = span;
+    }
     spans_.swap(spare_);
   }
 }

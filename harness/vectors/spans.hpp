@@ -30,7 +30,7 @@ class Spans {
       return true;
     }
     if (spans_.size() >= capacity_) return false;
-    spans_.push_back({input, input, raw});
+    spans_.emplace_back() = {input, input, raw};
     return true;
   }
   void clear() { spans_.clear(); }

@@ -7,6 +7,7 @@
 #include "harness/engine/diagnose.hpp"
 #include "harness/vectors/directed_table.hpp"
 #include "oracles/numbers.hpp"
+#include "reports/text.hpp"
 
 namespace castcheck {
 namespace {
@@ -52,10 +53,10 @@ class Verifier {
     if (tallies_[0].inputs() == 0)
       throw Error("there are no results{}", outside_ == 0 ? "" : " in the domain");
     const Observed batch = observe_spans();
-    const bool holds_directed = batches_ == 0 && spans_hold_directed();
-    if (table_.is_complete() || holds_directed) result_.coverage = Coverage::kDirected;
+    const bool holds_directed = directed_met_ == directed_.size();
+    if (holds_directed) result_.coverage = Coverage::kDirected;
     if (tiles_domain()) result_.coverage = Coverage::kExhaustive;
-    report(holds_directed ? at_directed(batch) : batch, batch);
+    report(holds_directed && batches_ == 0 ? at_directed(batch) : batch, batch);
   }
 
  private:
@@ -92,10 +93,10 @@ class Verifier {
     const Tallies before = tallies_;
     judge_spans();
     const Observed batch = observe_spans();
+    ++batches_;
     for (std::size_t rule = 0; rule < conversion_.rules.size(); ++rule) {
       if (tallies_[rule].mismatches() != before[rule].mismatches()) explain(rule, batch, batch);
     }
-    ++batches_;
     spans_.clear();
     spans_.add(input, raw);
   }
@@ -106,16 +107,34 @@ class Verifier {
     if (spans_.size() == 0) return;
     may_repeat_ = may_repeat_ || (batches_ != 0 && spans_.all().front().first <= highest_);
     highest_ = std::max(highest_, spans_.all().back().last);
-    const auto judge_in = [&](const auto& inputs) {
-      Judge judge(conversion_, inputs, tallies_);
-      for (const auto& [first, last, raw] : spans_.all()) {
-        const std::uint64_t end = inputs.count_through(last);
-        judge.add(end - (last - first + 1), end, output(raw));
-        tiling_ += tile(first, last);
-      }
-    };
+    meet_directed();
     if (cast_.from.bits() > kMaxExhaustiveBits) return judge_in(spans_);
     judge_in(AllInputs(cast_.from, cast_.domain));
+  }
+
+  // Scattered inputs each need the oracle, whose results are slow to pass through memory.
+  template <InputSet Inputs>
+  [[gnu::flatten, gnu::noinline]] void judge_in(const Inputs& inputs) {
+    Judge judge(conversion_, inputs, tallies_);
+    std::uint64_t tiling = tiling_;
+    for (const auto& [first, last, raw] : spans_.all()) {
+      const std::uint64_t end = inputs.count_through(last);
+      judge.add(end - (last - first + 1), end, output(raw));
+      tiling += tile(first, last);
+    }
+    tiling_ = tiling;
+  }
+
+  // Moves on to the first directed input that the spans lack.
+  void meet_directed() {
+    while (directed_met_ < directed_.size()) {
+      const std::uint64_t input = directed_.at(directed_met_);
+      const std::uint64_t through = spans_.count_through(input);
+      if (through == 0) return;
+      const std::uint64_t last = spans_.span_at(through - 1).first.last;
+      if (last < input) return;
+      directed_met_ = last == input ? directed_met_ + 1 : directed_.count_through(last);
+    }
   }
 
   Observed observe_spans() const {
@@ -123,14 +142,6 @@ class Verifier {
               const auto [raw, end] = spans_.run_from(begin, limit);
               return Run{begin, end, output(raw)};
             }};
-  }
-
-  bool spans_hold_directed() const {
-    std::uint64_t held = 0;
-    for (const Span& span : spans_.all())
-      held += directed_.count_through(span.last) -
-              (span.first == 0 ? 0 : directed_.count_through(span.first - 1));
-    return held == directed_.size();
   }
 
   Observed at_directed(const Observed& batch) const {
@@ -148,9 +159,9 @@ class Verifier {
            tallies_[0].inputs() == AllInputs(cast_.from, cast_.domain).size();
   }
 
-  // Returns formats and a rule by which all these outputs are right.
+  // Returns formats and a rule by which all outputs are right, unless these are only some.
   std::optional<Claim> explain(std::size_t rule, const Observed& evidence, const Observed& all) {
-    const Diagnoser diagnoser(claim(rule), layout_.kind, evidence, &all);
+    const Diagnoser diagnoser(claim(rule), layout_.kind, evidence, batches_ == 0 ? &all : nullptr);
     for (const Finding& finding : diagnoser.findings(diagnoser.attribute(all, 0, all.inputs.size)))
       add_finding(findings_[rule], cast_.from, finding);
     return diagnoser.exact_fit();
@@ -170,7 +181,7 @@ class Verifier {
     if (tally.mismatches() == 0) return;
 
     const std::optional<Claim> fit = explain(rule, evidence, all);
-    if (fit && batches_ == 0) result_.fits = options_for(claim(rule), *fit);
+    if (fit) result_.fits = options_for(claim(rule), *fit);
     for (const ClassTally& one : tally.classes) {
       for (const Mismatch& mismatch : one.examples.items())
         result_.examples.push_back(example_of(claim(rule), mismatch));
@@ -195,9 +206,9 @@ class Verifier {
   std::string remarks() const {
     std::vector<std::string> all;
     if (result_.coverage == Coverage::kSampled) {
-      all.push_back(
-          fmt::format("the results lack some of the {} inputs that `castcheck vectors` writes",
-                      count_text(directed_.size())));
+      all.push_back(fmt::format(
+          "the results lack some of the {} inputs that `castcheck vectors` writes{}",
+          count_text(directed_.size()), may_repeat_ ? ", or have them out of order" : ""));
     }
     if (may_repeat_ && result_.coverage != Coverage::kExhaustive)
       all.emplace_back("they are many and unsorted, so an input that comes twice may count twice");
@@ -224,6 +235,7 @@ class Verifier {
   std::array<std::vector<Finding>, kMaxRules> findings_;
   bool has_spans_ = false;
   std::uint64_t batches_ = 0;  // Before the one in spans_.
+  std::uint64_t directed_met_ = 0;
   std::uint64_t tiling_ = 0;
   std::uint64_t highest_ = 0;
   bool may_repeat_ = false;
@@ -233,9 +245,14 @@ class Verifier {
 
 }  // namespace
 
+void require_plain(Operation operation) {
+  if (operation != Operation::kCast)
+    throw Error(
+        "block, complex and stochastic casts have no vectors; `castcheck check` takes them");
+}
+
 void require_plain(const Cast& cast) {
-  if (cast.operation != Operation::kCast)
-    throw Error("vectors are for casts between real numbers that round without chance");
+  require_plain(cast.operation);
   if (cast.conversion().refuses())
     throw Error("the rule has inputs refused by a throw, which a line of text cannot show");
 }
@@ -245,7 +262,6 @@ Result verify(const Cast& cast, const VerifyOptions& options) {
   Result result = blank_result(cast, Coverage::kSampled);
   try {
     require_plain(cast);
-    if (cast.shard.count > 1) throw Error("a file of results is not shared out; leave out --shard");
     LineReader reader(cast.source.file, cast.from, cast.to, options.columns);
     Verifier verifier(cast, result);
     for (auto readings = reader.next(); !readings.empty(); readings = reader.next())
@@ -255,6 +271,11 @@ Result verify(const Cast& cast, const VerifyOptions& options) {
       throw Error("all {} results are right, but their coverage is {}, not {}",
                   count_text(result.tally.inputs()), kCoverageNames[result.coverage],
                   kCoverageNames[options.required]);
+    }
+    // A file is not shared out: each shard reads all of it, and the merge takes the first.
+    if (result.shard) {
+      result.shard->whole = std::exchange(result.coverage, Coverage::kShard);
+      result.shard->sources = digest_text(result.tally.digest);
     }
   } catch (const Error& error) {
     result = blank_result(cast, Coverage::kSampled);

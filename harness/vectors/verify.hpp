@@ -17,6 +17,7 @@ struct VerifyOptions {
 Result verify(const Cast& cast, const VerifyOptions& options);
 
 // Throws Error unless lines of one input and one output can stand for the cast.
+void require_plain(Operation operation);
 void require_plain(const Cast& cast);
 
 }  // namespace castcheck

@@ -6,6 +6,16 @@ namespace castcheck {
 
 using Kind = Symptom::Kind;
 
+namespace {
+
+// Scattered inputs each come here. Inlined, the oracle passes no results through memory.
+[[gnu::flatten, gnu::noinline]] bool is_accepted(const Claim& claim, const Value& value,
+                                                 const Output& got) {
+  return claim.accepts(value, got);
+}
+
+}  // namespace
+
 std::uint64_t Attribution::inputs() const {
   std::uint64_t total = 0;
   for (const CauseTally& cause : causes) total += cause.extent.count();
@@ -186,7 +196,7 @@ void Diagnoser::examine(const Run& run, const InputView& inputs, std::vector<Cas
   };
   each_piece(run, inputs, claim_.from, claim_.to, claim_.rule,
              [&](const Piece& piece, const Value& value) {
-               if (claim_.accepts(value, run.output)) return true;
+               if (is_accepted(claim_, value, run.output)) return true;
                if (has_other_formats_)
                  return each_piece(piece.run, inputs, other.from, other.to, other.rule,
                                    examine_as_other);

@@ -105,8 +105,10 @@ Symptom Examiner::examine_integer(const Case& one) const {
   return unexplained(one);
 }
 
-std::optional<Symptom> Examiner::examine_rounding(const ModelFit::Entry& entry, std::uint64_t input,
-                                                  const Value& value, const Output& got) const {
+[[gnu::flatten]] std::optional<Symptom> Examiner::examine_rounding(const ModelFit::Entry& entry,
+                                                                   std::uint64_t input,
+                                                                   const Value& value,
+                                                                   const Output& got) const {
   if (!entry.model) return std::nullopt;
   const Model& model = fit_.model(*entry.model);
   const Format& to = claim_.to;
