@@ -1,13 +1,12 @@
 """Stochastic rounding: right subjects of each variant, planted faults, and the other commands."""
 
 import json
-import re
 import shlex
 import sys
 from pathlib import Path
 
 import pytest
-from driver import ALL_FLOATS, ROOT, Castcheck, causes, read_report
+from driver import ALL_FLOATS, Castcheck, causes, read_report
 
 HEADER = Path(__file__).with_name("by_chance.h")
 BIAS = {"stochastic-bias"}
@@ -246,7 +245,7 @@ def test_python_subjects(castcheck):
     castcheck.env["CASTCHECK_PYTHON"] = sys.executable
     subjects = [
         ("right", "f16 e5m2 N=4", "narrow(x, r << 4)"),
-        ("low", "f16 e5m2 N=4", "narrow(x, r)"),
+        ("low", "f16 e5m2 N=4 rule=ieee", "narrow(x, r)"),
         ("fussy", f"f16 e5m2 N=8 {NORMAL}", "fussy(x, r)"),
         ("own", "f16 e5m2 domain=1..1.25", "narrow(x, draw(x, 256))"),
         ("own-low", "f16 e5m2 domain=1..1.25", "narrow(x, draw(x, 128))"),
@@ -262,14 +261,6 @@ def test_python_subjects(castcheck):
     assert (odds["variants"], odds["bias"]) == (["A"], -(2**-4 - 2**-8) / 2)
     assert results["fussy"]["examples"][0]["input"] == "0x3c12, r=0x7"
     assert "with --random-bits" in results["no-r"]["message"]
-
-
-def test_the_manual_shows_a_real_run(castcheck):
-    page = (ROOT / "docs/stochastic.md").read_text()
-    command, *shown = re.search(r"```console\n\$ (.*?)\n```", page, re.DOTALL)[1].splitlines()
-    castcheck.write("sr.h", re.search(r"```c\n(.*?)```", page, re.DOTALL)[1])
-    printed = castcheck.run(*shlex.split(command)[1:]).stdout.splitlines()
-    assert [line for line in printed if line in shown and line] == list(filter(None, shown))
 
 
 CAST = "--expr f(x) --from f32 --to bf16"

@@ -286,8 +286,8 @@ def test_each_shard_of_a_gate_reads_the_whole_file(castcheck):
     ids=["right", "spoiled"],
 )
 def test_the_verilog_example_as_documented(castcheck, old, new, verdict):
-    shutil.copytree(ROOT / "examples/verilog", castcheck.folder, dirs_exist_ok=True)
-    design = castcheck.folder / "f16_to_e4m3fn.v"
+    shutil.copytree(ROOT / "examples/verilog", castcheck.folder / "verilog")
+    design = castcheck.folder / "verilog/f16_to_e4m3fn.v"
     design.write_text(design.read_text().replace(old, new))
     commands = re.search(r"```sh\n(.*?)```", (ROOT / "docs/vectors.md").read_text(), re.DOTALL)[1]
     env = castcheck.env | {"PATH": f"{castcheck.program.parent}:{castcheck.env['PATH']}"}

@@ -14,7 +14,8 @@ Standing reach_of(const Entry& entry) {
 
 std::string reason_of(const Entry& entry) {
   const Result& result = *entry.result;
-  if (!result.message.empty() || !result.was_checked()) return result.message;
+  if (!result.was_checked() || (!result.message.empty() && !result.was_counted()))
+    return result.message;
   if (result.has_every_maximum)
     return "every block maximum was tried, but no run can try every block";
   if (is_of_blocks(result.operation)) return "not every tensor scale can be tried";
