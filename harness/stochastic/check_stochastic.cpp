@@ -21,7 +21,8 @@ class StochasticGrid : public Grid {
 
   std::uint64_t units() const override { return plan_.units(); }
 
-  // Where no rule was given, the inputs on which the candidates differ choose among them.
+  // Where no rule was given, the inputs on which the candidates differ choose among them. Wrong
+  // odds only break a tie, or a subject that overflows too rarely would be taken to saturate.
   bool has_preview() const override { return cast_.rules.size() > 1; }
 
   void preview(std::uint64_t unit, Calls& calls) override {
@@ -75,7 +76,7 @@ class StochasticGrid : public Grid {
   Plan plan_;
   Noise noise_;
   std::unique_ptr<Rounder> rounder_;
-  SharedArray<std::uint64_t> wrong_by_rule_{cast_.rules.size()};
+  SharedArray<WrongInputs> wrong_by_rule_{cast_.rules.size()};
   SharedArray<Odds> odds_{plan_.units()};
 };
 

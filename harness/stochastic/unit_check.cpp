@@ -347,10 +347,13 @@ Odds check_unit(const Setting& setting, const Unit& unit, const Domain& domain, 
   return check.odds();
 }
 
-std::uint64_t count_wrong(const Setting& setting, const std::vector<std::uint64_t>& inputs) {
+WrongInputs count_wrong(const Setting& setting, const std::vector<std::uint64_t>& inputs) {
   Ledger ledger;
   UnitCheck(setting, inputs, ledger).repeat(inputs, 0);
-  return ledger.tally.mismatches();
+  std::uint64_t astray = ledger.tally.mismatches();
+  for (const Fault fault : {Fault::kOtherPick, Fault::kTooRarely, Fault::kTooOften})
+    astray -= ledger.symptoms[Complaint{fault, Stage::kRepeat}.symptom()].count;
+  return {astray, ledger.tally.mismatches()};
 }
 
 }  // namespace castcheck::stochastic

@@ -30,7 +30,8 @@ struct Setting {
 // Each input counts once, with the first fault that shows.
 Odds check_unit(const Setting& setting, const Unit& unit, const Domain& domain, Ledger& ledger);
 
-// How many of these inputs are wrong when repeated.
-std::uint64_t count_wrong(const Setting& setting, const std::vector<std::uint64_t>& inputs);
+// How many of these inputs, when repeated, give neither neighbour; and how many are wrong at all.
+using WrongInputs = std::array<std::uint64_t, 2>;
+WrongInputs count_wrong(const Setting& setting, const std::vector<std::uint64_t>& inputs);
 
 }  // namespace castcheck::stochastic

@@ -245,7 +245,7 @@ def test_python_subjects(castcheck):
     castcheck.env["CASTCHECK_PYTHON"] = sys.executable
     subjects = [
         ("right", "f16 e5m2 N=4", "narrow(x, r << 4)"),
-        ("low", "f16 e5m2 N=4 rule=ieee", "narrow(x, r)"),
+        ("low", "f16 e5m2 N=4", "narrow(x, r)"),
         ("fussy", f"f16 e5m2 N=8 {NORMAL}", "fussy(x, r)"),
         ("own", "f16 e5m2 domain=1..1.25", "narrow(x, draw(x, 256))"),
         ("own-low", "f16 e5m2 domain=1..1.25", "narrow(x, draw(x, 128))"),
