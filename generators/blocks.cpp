@@ -105,6 +105,14 @@ BlockWords special_blocks(const BlockClaim& claim) {
   return words;
 }
 
+// A short cut for a block of zeros must still heed its scale.
+BlockWords uniform_blocks(const BlockClaim& claim, std::uint64_t element) {
+  BlockWords words;
+  for (std::uint64_t scale = 0; scale <= claim.scale().magnitude_mask(); ++scale)
+    words.insert(words.end(), claim.size(), coded_word(scale, element));
+  return words;
+}
+
 void add_lengths(const BlockClaim& claim, std::vector<BlockCall>& calls) {
   const std::size_t size = claim.size();
   const auto add = [&](std::size_t length, bool is_misaligned) {
@@ -253,10 +261,13 @@ std::vector<BlockCall> directed_block_calls(const BlockClaim& claim) {
       if (scale != one) calls.push_back(midpoint_call(claim, scale, false));
     }
     add([=] { return special_blocks(claim); });
+  } else {
+    for (std::uint64_t scale = 0; scale <= claim.scale().magnitude_mask(); ++scale)
+      add([=] { return coded_blocks(claim, scale + claim.scale().bias, 0); });
+    for (const std::uint64_t element :
+         {std::uint64_t{0}, claim.element.sign_bit(), low_bits(claim.element.bits())})
+      add([=] { return uniform_blocks(claim, element); });
   }
-  for (std::uint64_t scale = 0; !claim.quantises && scale <= claim.scale().magnitude_mask();
-       ++scale)
-    add([=] { return coded_blocks(claim, scale + claim.scale().bias, 0); });
   add_lengths(claim, calls);
   return calls;
 }

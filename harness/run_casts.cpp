@@ -24,7 +24,7 @@ Coverage planned_coverage(const Cast& cast, const RunOptions& options) {
 
 const char* why_directed(const Cast& cast, const RunOptions& options) {
   if (options.quick || cast.quick) return "--quick was given";
-  if (cast.operation == Operation::kQuantise) return "marked slow; --full runs every block maximum";
+  if (cast.operation == Operation::kQuantise) return "it is slow; --full runs every block maximum";
   return cast.slow ? "marked slow; --full runs every input"
                    : "a throw is slow; --full runs every input";
 }

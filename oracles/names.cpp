@@ -5,6 +5,8 @@
 #include <ranges>
 #include <regex>
 
+#include "oracles/blocks/names.hpp"
+
 namespace castcheck {
 namespace {
 
@@ -195,6 +197,8 @@ Format parse_format(std::string_view text) {
     std::erase_if(choices, [&](auto choice) { return parse_format(choice).bits() != bits; });
     throw Error("'{}' is ambiguous; choose from {}", text, fmt::join(choices, ", "));
   }
+  if (parse_block_format(lower_case(text)))
+    throw Error("'{}' is a block format, which only check, fuzz, gate and sweep take", text);
   throw Error("unknown format '{}'; choose from {}, {} or {}", text, fmt::join(choices, ", "),
               kP3109FormatSyntax, kCustomFormatSyntax);
 }

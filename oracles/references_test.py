@@ -52,6 +52,13 @@ GFLOAT_VARIANTS = {
     "stochastic-c": gfloat.RoundMode.Stochastic,
     "stochastic-c-odd": gfloat.RoundMode.StochasticOdd,
 }
+BLOCK_ELEMENTS = {
+    "mxfp8_e4m3": "e4m3fn",
+    "mxfp8_e5m2": "e5m2",
+    "mxfp6_e2m3": "e2m3fn",
+    "mxfp6_e3m2": "e3m2fn",
+    "mxfp4_e2m1": "e2m1fn",
+}
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -182,3 +189,71 @@ def test_p3109_agrees_with_gfloat(width, signed, domain):
             want = [gfloat.round_float(info, x, mode, saturates) for x in inputs]
             got = values[expect("f64", name, bits(inputs), rule, rounding)]
             assert np.array_equal(got, want), (name, rule, rounding, inputs[got != want])
+
+
+def expect_blocks(source, target, rule, words, tensor_scale=None):
+    words = words.astype(np.uint64)
+    names = [name and str(name).encode() for name in (source, target, rule, tensor_scale)]
+    array = ctypes.c_void_p(words.ctypes.data), ctypes.c_size_t(words.size)
+    SHIM.castcheck_expect_blocks(*names, *array)
+    return words
+
+
+def random_blocks(count, size, exponents):
+    """Floats of few bits, so often ties, and their neighbours. A block's largest may be any."""
+    generator = np.random.default_rng(1)
+    shape = count, size
+    values = generator.integers(32, 64, shape) * 2.0 ** generator.integers(-12, -4, shape)
+    values[:, 2:] *= 2.0 ** -generator.integers(0, 24, (count, 1))
+    values = (values * 2.0 ** generator.integers(*exponents, (count, 1))).astype(np.float32)
+    values *= generator.choice(np.float32([1, 1, 1 + 2**-23, 1 - 2**-24]), shape)
+    return values * generator.choice(np.float32([1, -1]), shape)
+
+
+def assert_blocks(words, blocks, element, scales, units):
+    assert np.array_equal(words >> 8, np.broadcast_to(scales, words.shape))
+    want = gfloat.round_ndarray(GFLOAT_FORMATS[element], blocks / units, sat=True)
+    assert_same(element, blocks, words & 0xFF, want)
+
+
+@pytest.mark.parametrize("name", BLOCK_ELEMENTS)
+def test_mx_blocks_agree_with_gfloat_there_and_back(name):
+    info = getattr(formats, f"format_info_{name}")
+    blocks = random_blocks(200, 32, (-135, 127))
+    words = expect_blocks("f32", name, "floor", bits(blocks))
+    got = expect_blocks(name, "f32", "exact", words).astype(np.uint32)
+    want = [
+        gfloat.quantize_block(info, block, gfloat.compute_scale_amax)
+        for block in blocks.astype(np.float64)
+    ]
+    assert np.array_equal(got, bits(np.float32(want)))
+
+
+@pytest.mark.parametrize("rule", ["floor", "ceil", "rceil", "even"])
+@pytest.mark.parametrize("name", BLOCK_ELEMENTS)
+def test_mx_scale_rules_follow_their_definitions(name, rule):
+    info = GFLOAT_FORMATS[BLOCK_ELEMENTS[name]]
+    blocks = random_blocks(4000, 32, (-135, 127))
+    half, exponent = np.frexp(np.abs(blocks).max(1, keepdims=True).astype(np.float64))
+    is_raised = {
+        "floor": False,
+        "ceil": 2 * half > 1,
+        "rceil": 2 * half > info.max / 2**info.emax,
+        "even": 2 * half >= 2 - 2.0**-info.precision,
+    }[rule]
+    power = np.maximum(exponent - 1 - info.emax + is_raised, -127)
+    words = expect_blocks("f32", name, rule, bits(blocks))
+    assert_blocks(words, blocks, BLOCK_ELEMENTS[name], power + 127, 2.0**power)
+
+
+@pytest.mark.parametrize("tensor_scale", np.float32([1, 0.3]))
+def test_nvfp4_follows_its_recipe(tensor_scale):
+    info, whole = GFLOAT_FORMATS["e4m3fn"], float(tensor_scale)
+    blocks = random_blocks(8000, 16, (-8, 16))
+    maxima = np.abs(blocks).max(1, keepdims=True).astype(np.float64)
+    scales = np.maximum(gfloat.round_ndarray(info, maxima / (6 * whole), sat=True), 2.0**-6)
+    words = expect_blocks("f32", "nvfp4", "nearest-normal", bits(blocks), tensor_scale)
+    assert_blocks(words, blocks, "e2m1fn", gfloat.encode_ndarray(info, scales), scales * whole)
+    values = every_value("e2m1fn")[words & 0xFF].astype(np.float64) * scales * whole
+    got = expect_blocks("nvfp4", "f32", "exact", words, tensor_scale)
+    assert np.array_equal(got, bits(values.astype(np.float32)))

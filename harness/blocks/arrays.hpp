@@ -17,6 +17,9 @@ using BlockFunction = void(void* in, std::uint8_t* scales, void* out, std::size_
                            float tensor_scale);
 inline constexpr const char* kBlockSuffix = "_blocks";
 
+// On a call's last word, if the subject wrote on to the end of a ragged block. That is no fault.
+inline constexpr std::uint64_t kPaddedMark = kOverrunMark << 1;
+
 using Bytes = std::span<std::uint8_t>;
 
 constexpr std::size_t element_bytes(const BlockClaim& claim, std::size_t length) {
@@ -33,6 +36,7 @@ constexpr std::size_t output_bytes(const BlockClaim& claim, std::size_t length) 
 
 struct BlockArrays {
   static constexpr std::uint8_t kPrefill = 0xa5;
+  static constexpr std::uint8_t kOtherPrefill = 0x5a;
 
   const BlockClaim& claim;
   Bytes in;
@@ -95,12 +99,16 @@ struct BlockArrays {
     once(kPrefill, outputs);
     if (is_remote && inputs.size() % claim.size() == 0) return;
     std::vector<std::uint64_t> again(outputs.size());
-    once(static_cast<std::uint8_t>(~kPrefill), again);
+    once(kOtherPrefill, again);
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       const std::uint64_t change = outputs[i] ^ again[i];
       if (claim.quantises && scale_in(change) != 0) outputs[i] |= kUnwrittenScaleMark;
       if ((claim.quantises ? element_in(change) : change) != 0) outputs[i] |= kUnwrittenMark;
     }
+    const auto is_written = [](std::uint8_t byte) { return byte != kOtherPrefill; };
+    if (claim.quantises &&
+        std::ranges::any_of(out.subspan(element_bytes(claim, inputs.size())), is_written))
+      outputs.back() |= kPaddedMark;
   }
 
  private:

@@ -4,6 +4,7 @@
 #include "harness/blocks/check_blocks.hpp"
 #include "harness/blocks/maxima.hpp"
 #include "harness/blocks/probes.hpp"
+#include "harness/engine/check_cast.hpp"
 #include "harness/system/shared_array.hpp"
 
 namespace castcheck {
@@ -79,7 +80,7 @@ class BlockGrid : public Grid {
   // run_grid() says so itself where the cast is slow or the run was quick.
   std::vector<std::string> options(const Case& first) const override {
     const bool is_directed = first.symptom != 0 && first.number >> kBlockNumberBits < directed_;
-    if (!is_directed || planned_ != Coverage::kExhaustive || cast_.slow) return {};
+    if (!is_directed || planned_ != Coverage::kExhaustive || is_slow(cast_)) return {};
     return {"--quick"};
   }
 
@@ -103,7 +104,7 @@ class BlockGrid : public Grid {
     directed_ = calls_.size();
     if (planned_ != Coverage::kExhaustive) return;
     add(further_block_calls);
-    if (claim_.quantises) shares_ = MaximaShare::count(claim_);
+    shares_ = claim_.quantises && !probed_[0].is_noisy ? MaximaShare::count(claim_) : 0;
   }
 
   const BlockSubject& subject(Calls& calls, std::size_t pass) {
@@ -119,10 +120,14 @@ class BlockGrid : public Grid {
     for (std::size_t first = 0; first < inputs.size(); first += step) {
       const WordSpan part = inputs.subspan(first, std::min(step, inputs.size() - first));
       calls.note(pass, call_operands(call.claim, part));
-      const BlockWords words = convert_blocks(callee, call.claim, part, call.is_misaligned);
+      BlockWords words = convert_blocks(callee, call.claim, part, call.is_misaligned,
+                                        probed_[0].may_refuse(call.claim, part.size()));
+      // Pass 0 can show an overrun only at its end, so the mark moves on to there.
+      if (first != 0 && !words.empty()) {
+        words.back() |= outputs.back() & kOverrunMark;
+        outputs.back() &= ~kOverrunMark;
+      }
       outputs.insert(outputs.end(), words.begin(), words.end());
-      // Pass 0 can show this only at its end.
-      if (first + step < inputs.size()) outputs.back() &= ~kOverrunMark;
     }
     return outputs;
   }

@@ -39,8 +39,7 @@ bool GuardedArrays::is_intact() const {
 }
 
 BlockWords convert_blocks(const BlockSubject& subject, const BlockClaim& claim, WordSpan inputs,
-                          bool is_misaligned) {
-  const bool is_ragged = inputs.size() % claim.size() != 0;
+                          bool is_misaligned, bool may_refuse) {
   const GuardedArrays guarded(claim, inputs.size(), is_misaligned);
   BlockWords outputs(inputs.size());
   try {
@@ -49,10 +48,10 @@ BlockWords convert_blocks(const BlockSubject& subject, const BlockClaim& claim, 
   } catch (const Error&) {
     throw;
   } catch (const Failed& failed) {
-    if (!is_ragged || failed.kind != Failure::Kind::kThrow) throw;
+    if (!may_refuse || failed.kind != Failure::Kind::kThrow) throw;
     return {};
   } catch (...) {
-    if (!is_ragged) throw;
+    if (!may_refuse) throw;
     return {};
   }
   if (!guarded.is_intact()) outputs.back() |= kOverrunMark;

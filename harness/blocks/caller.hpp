@@ -35,8 +35,8 @@ class GuardedArrays {
   BlockArrays arrays_;
 };
 
-// With marks for what the subject left unwritten or overran. Empty if it refused a ragged call.
+// With marks for what the subject left unwritten or overran. Empty if it threw, and `may_refuse`.
 BlockWords convert_blocks(const BlockSubject& subject, const BlockClaim& claim, WordSpan inputs,
-                          bool is_misaligned = false);
+                          bool is_misaligned = false, bool may_refuse = false);
 
 }  // namespace castcheck

@@ -152,13 +152,14 @@ Worded word_block(BlockClaim claim, const Case& one) {
     const std::string call = fmt::format(
         "a call of length {}, up to {}", length,
         claim.quantises ? show_code(from, code) : scale_meaning(claim, scale_in(input)));
-    return {.input = call,
-            .input_value = call,
-            .want = "any",
-            .want_value = "any",
-            .reason = length % claim.size() == 0
-                          ? "a call must return"
-                          : "a ragged call must return or throw, unless --ragged no is declared"};
+    return {
+        .input = call,
+        .input_value = call,
+        .want = "any",
+        .want_value = "any",
+        .reason = length % claim.size() == 0
+                      ? "a call must return"
+                      : "ragged calls must return, or all throw, unless --ragged no is declared"};
   }
   const auto [index, length, tensor_scale] = std::bit_cast<Setting>(one.operands[1]);
   const bool is_of_scale = symptom < BlockSymptom::kUnpacked;
@@ -177,8 +178,10 @@ std::pair<Cause, std::string> describe_symptom(const BlockClaim& claim, const Ha
                                                BlockSymptom symptom) {
   using enum BlockSymptom;
   const std::string one = claim.quantises ? "an element" : "a value";
+  const std::string ragged = " of a ragged block is wrong; taking whole blocks only is --ragged no";
   switch (symptom) {
-    case kUnwrittenScale: return {Cause::kPosition, "leaves a scale unwritten"};
+    case kUnwrittenScale:
+      return {Cause::kPosition, "leaves a scale unwritten, or gives two calls two results"};
     case kOverflowToNan: return {Cause::kOverflow, "the scale of a finite block overflows to NaN"};
     case kNanForZeros: return {Cause::kBlockScale, "a block of zeros gets a NaN scale"};
     case kNanScale: return {Cause::kBlockScale, "a finite block gets a NaN scale"};
@@ -190,7 +193,7 @@ std::pair<Cause, std::string> describe_symptom(const BlockClaim& claim, const Ha
     case kOneHigh: return {Cause::kBlockScale, "the scale is one too high"};
     case kOneLow: return {Cause::kBlockScale, "the scale is one too low"};
     case kFarScale: return {Cause::kBlockScale, "the scale is off by more than one"};
-    case kRaggedScale: return {Cause::kPosition, "the scale of a ragged block is wrong"};
+    case kRaggedScale: return {Cause::kPosition, "the scale" + ragged};
     case kUnpacked:
       return {Cause::kPosition,
               "writes beyond its packed elements; one to a byte is --packing none"};
@@ -201,7 +204,7 @@ std::pair<Cause, std::string> describe_symptom(const BlockClaim& claim, const Ha
       return {Cause::kNibbleOrder,
               fmt::format("the nibbles of each byte are swapped, as with --packing {}-first",
                           claim.packing == Packing::kLowFirst ? "high" : "low")};
-    case kRaggedElement: return {Cause::kPosition, one + " of a ragged block is wrong"};
+    case kRaggedElement: return {Cause::kPosition, one + ragged};
     case kStrayBits: return {Cause::kUnexplained, "sets bits above an element's code"};
     case kNanLost: return {Cause::kNanLost, "NaN becomes a number"};
     case kInfinity: return {Cause::kInfinity, "an infinity neither saturates nor stays"};

@@ -1,5 +1,6 @@
 #include "harness/blocks/probes.hpp"
 
+#include "harness/blocks/arrays.hpp"
 #include "oracles/blocks/names.hpp"
 #include "reports/text.hpp"
 
@@ -43,10 +44,10 @@ class Prober {
       find_missed_maxima();
     }
     find_layout();
+    if (found_.habits.is_plainly_right) find_least_scale();
     find_rounding();
     find_specials();
-    for (std::size_t odd = 0; claim_.ragged && odd < 2; ++odd)
-      found_.refuses.at(odd) = trial(plain_blocks(claim_, claim_.size() + 2 + odd)).outputs.empty();
+    if (claim_.ragged) find_ragged();
     return found_;
   }
 
@@ -89,6 +90,17 @@ class Prober {
     habits.swaps = 2 * plain.wrong_elements(claim_) < before;
   }
 
+  void find_least_scale() {
+    BlockWords inputs = plain_blocks(claim_, claim_.size());
+    const Value least = decode(claim_.scale(), 0);
+    for (std::uint64_t& word : inputs) {
+      word = claim_.quantises
+                 ? expect(product(decode(claim_.wide, word), least), claim_.wide, {}).code
+                 : coded_word(0, element_in(word));
+    }
+    found_.habits.fails_least_scale = trial(inputs).wrong_elements(claim_) != 0;
+  }
+
   void find_rounding() {
     BlockWords inputs;
     const auto add = [&](const BlockWords& more) {
@@ -100,6 +112,7 @@ class Prober {
                            : coded_blocks(claim_, unit_scale() + k, 0));
     }
     Trial near = trial(inputs);
+    found_.is_noisy = near.flaws(claim_) != 0 && trial(inputs).outputs != near.outputs;
     // Another direction must explain most of what is wrong.
     std::size_t fewest = (near.wrong_elements(claim_) + 3) / 4;
     for (std::size_t k = 0; k < kRoundingNames.all.size() && fewest != 0; ++k) {
@@ -118,6 +131,14 @@ class Prober {
     BlockClaim strict = claim_;
     strict.has_slack = false;
     found_.uses_slack = near.flaws(strict) > near.flaws(claim_);
+  }
+
+  void find_ragged() {
+    for (std::size_t odd = 0; odd < 2; ++odd) {
+      const BlockWords outputs = trial(plain_blocks(claim_, claim_.size() + 2 + odd)).outputs;
+      found_.takes.at(odd) = !outputs.empty();
+      if (!outputs.empty() && (outputs.back() & kPaddedMark) != 0) found_.pads = true;
+    }
   }
 
   void find_specials() {
@@ -151,8 +172,8 @@ std::string special_text(const BlockClaim& claim, std::uint64_t word) {
 
 const char* ragged_text(const BlockClaim& claim, const Probed& probed) {
   if (!claim.ragged) return "not tried, as declared";
-  if (probed.refuses[0]) return "the subject refuses a call that ends within a block";
-  return probed.refuses[1] ? "the subject refuses a call of odd length" : "taken, and checked";
+  if (!probed.takes[0]) return "the subject refuses a call that ends within a block";
+  return probed.takes[1] ? "taken, and checked" : "the subject refuses a call of odd length";
 }
 
 }  // namespace
@@ -171,6 +192,10 @@ std::vector<BlockClaim> claims_of(const Cast& cast, std::size_t rule) {
     claims.push_back(claim);
   }
   return claims;
+}
+
+BlockClaim fuzzed_claim(const Cast& cast, std::size_t rule) {
+  return claims_of(cast, rule).at(takes_tensor_scale(cast) ? 1 : 0);
 }
 
 Probed probe_blocks(std::span<const BlockClaim> claims, const ConvertBlocks& convert) {
@@ -192,6 +217,9 @@ void report_probes(const Cast& cast, const Probed& probed, std::span<const Block
                                       show_code(claim.wide, probed.specials[0] % kUnwrittenMark));
   }
   facts.emplace_back("ragged", ragged_text(claim, probed));
+  if (probed.pads) facts.emplace_back("padding", "it writes elements to the end of a ragged block");
+  if (probed.is_noisy)
+    facts.emplace_back("noise", "two calls give two results, so not every maximum is tried");
   if (probed.uses_slack)
     facts.emplace_back("ties",
                        "some next to a boundary fall on its other side, as binary32 allows");

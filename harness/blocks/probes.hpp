@@ -16,12 +16,23 @@ struct Probed {
   // The output words for a zero, a NaN and an infinity, each in a block; or a dequantiser's for its
   // largest product.
   std::array<std::uint64_t, 3> specials{};
-  std::array<bool, 2> refuses{};  // A ragged call of even length, and one of odd length.
+  std::array<bool, 2> takes{};  // A ragged call of even length, and one of odd length.
+  bool pads = false;
   bool uses_slack = false;
+  // It is wrong, and in another way in each call. Judging all its maxima would take an hour.
+  bool is_noisy = false;
+
+  // A subject that takes one ragged call must take the others too.
+  bool may_refuse(const BlockClaim& claim, std::size_t length) const {
+    return length % claim.size() != 0 && !(takes[0] && takes.at(length % 2));
+  }
 };
 
 // One for each tensor scale that the cast is tried with. The last is the least simple.
 std::vector<BlockClaim> claims_of(const Cast& cast, std::size_t rule);
+// Of those, the one to fuzz: if there are several, its tensor scale is not 1, yet leaves ties
+// exact.
+BlockClaim fuzzed_claim(const Cast& cast, std::size_t rule);
 bool takes_tensor_scale(const Cast& cast);
 
 // Gives no words for a ragged call that the subject refuses.

@@ -57,6 +57,16 @@ void copy_codes(const python::Array& array, const Format& format, Bytes codes) {
   }
 }
 
+// Under a scale of NaN or zero the elements are open, and a division leaves no codes there.
+void clear_open_elements(const BlockArrays& arrays, const python::Array& elements) {
+  const std::size_t block_bytes = arrays.claim.size() * (elements.type % CASTCHECK_KIND_SCALE);
+  for (std::size_t first = 0; first < elements.bytes.size(); first += block_bytes) {
+    if (unit_of(arrays.claim, arrays.scales[first / block_bytes]).kind == Value::Kind::kNumber)
+      continue;
+    std::memset(&elements.bytes[first], 0, std::min(block_bytes, elements.bytes.size() - first));
+  }
+}
+
 void call_python(python::Function& function, const BlockArrays& arrays, std::size_t length) {
   const BlockClaim& claim = arrays.claim;
   std::vector<python::Shape> shapes;
@@ -75,6 +85,8 @@ void call_python(python::Function& function, const BlockArrays& arrays, std::siz
                  length);
     copy_codes(results.front(), claim.blocking == Blocking::kNv ? kE4m3fn : kE8m0fnu,
                arrays.scales);
+    if (claim.packing == Packing::kNone && size_of(results.back()) != results.back().bytes.size())
+      clear_open_elements(arrays, results.back());
     copy_codes(results.back(), claim.element, arrays.out);
     return;
   }

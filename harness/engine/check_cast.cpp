@@ -324,6 +324,9 @@ Result blank_result(const Cast& cast, Coverage coverage) {
 }
 
 bool is_slow(const Cast& cast) {
+  // Every maximum of f32 takes 2^36 values.
+  if (cast.operation == Operation::kQuantise && cast.source.python && cast.from == kF32)
+    return true;
   return cast.slow || (cast.conversion().refuses() && cast.from.bits() >= kMaxExhaustiveBits);
 }
 

@@ -23,6 +23,15 @@ std::vector<Call> directed_calls(const BlockClaim& claim) {
   return calls;
 }
 
+Flaw stray_throw(const RunnerProcess& runner, std::size_t serial) {
+  return {.kind = Flaw::Kind::kCrash,
+          .call = runner.call(serial),
+          .got = {0, Output::Kind::kCrash},
+          .site = {.text = "threw, though it takes other ragged calls"},
+          .cause = Cause::kCrash,
+          .serial = serial};
+}
+
 bool has_cause(const Accepted* accepted, Cause cause) {
   return accepted != nullptr &&
          std::ranges::count(accepted->causes, kCauseNames[cause], &AcceptedCause::cause) != 0;
@@ -37,7 +46,7 @@ BlockFuzzing::BlockFuzzing(const Cast& cast, std::vector<Instrumented> builds,
       result_(result),
       saved_(options.folder, cast),
       builds_(std::move(builds)),
-      claim_(claims_of(cast, 0).back()) {
+      claim_(fuzzed_claim(cast, 0)) {
   if (builds_.empty()) return;
   for (const Instrumented& build : builds_)
     result.passes.push_back({"fuzzed", build.subject.adapter.info.name});
@@ -54,7 +63,7 @@ void BlockFuzzing::probe(const Accepted* accepted) {
   struct Died {};
   std::vector<BlockClaim> claims;
   for (std::size_t rule = 0; rule < cast_.rules.size(); ++rule)
-    claims.push_back(claims_of(cast_, rule).back());
+    claims.push_back(fuzzed_claim(cast_, rule));
   RunnerProcess runner = builds_.front().start({builds_.front().timeout_seconds});
   Journal& journal = runner.journal();
   try {
@@ -69,7 +78,7 @@ void BlockFuzzing::probe(const Accepted* accepted) {
       if (cast_.rules[rule].name == accepted->rule) probed.rule = rule;
     }
     claim_ = claims[probed.rule];
-    habits_ = probed.habits;
+    probed_ = probed;
     report_probes(cast_, probed, {&claim_, 1}, result_);
   } catch (const Died&) {
     directed_ = {runner.flaws().back()};
@@ -103,26 +112,29 @@ std::vector<Flaw> BlockFuzzing::inspect(const RunnerProcess& runner) const {
   std::vector<Flaw> flaws;
   for (std::size_t serial = 0; serial < journal.finished; ++serial) {
     const auto [first, length, manner] = journal.entries[serial];
-    if (journal.faults[first] == Output::Kind::kRefused) continue;
+    if (journal.faults[first] == Output::Kind::kRefused) {
+      if (!probed_.may_refuse(claim_, length)) flaws.push_back(stray_throw(runner, serial));
+      continue;
+    }
     const BlockWords inputs = proper_call(claim_, std::span(journal.inputs).subspan(first, length));
     std::set<std::size_t> seen;
-    each_block(claim_, inputs, std::span(journal.raws).subspan(first, length),
-               [&](std::size_t block, WordSpan in, WordSpan out) {
-                 const BlockVerdict verdict = judge_block(claim_, habits_, in, out);
-                 for (const Case& one : cases_of(claim_, verdict, in, out)) {
-                   if (known_symptoms_.contains(one.symptom) || !seen.insert(one.symptom).second)
-                     continue;
-                   const auto symptom = static_cast<BlockSymptom>(one.symptom);
-                   const std::size_t index =
-                       symptom == verdict.scale ? verdict.largest : verdict.first_wrong;
-                   flaws.push_back({.call = runner.call(serial),
-                                    .index = (block * claim_.size()) + index,
-                                    .got = one.got[0],
-                                    .cause = describe_symptom(claim_, habits_, symptom).first,
-                                    .serial = serial,
-                                    .block = one});
-                 }
-               });
+    each_block(
+        claim_, inputs, std::span(journal.raws).subspan(first, length),
+        [&](std::size_t block, WordSpan in, WordSpan out) {
+          const BlockVerdict verdict = judge_block(claim_, probed_.habits, in, out);
+          for (const Case& one : cases_of(claim_, verdict, in, out)) {
+            if (known_symptoms_.contains(one.symptom) || !seen.insert(one.symptom).second) continue;
+            const auto symptom = static_cast<BlockSymptom>(one.symptom);
+            const std::size_t index =
+                symptom == verdict.scale ? verdict.largest : verdict.first_wrong;
+            flaws.push_back({.call = runner.call(serial),
+                             .index = (block * claim_.size()) + index,
+                             .got = one.got[0],
+                             .cause = describe_symptom(claim_, probed_.habits, symptom).first,
+                             .serial = serial,
+                             .block = one});
+          }
+        });
   }
   for (const Flaw& flaw : runner.flaws()) {
     if (flaw.is_fatal() || !known_sites_.contains(flaw.site.source)) flaws.push_back(flaw);
@@ -140,7 +152,7 @@ void BlockFuzzing::add(const Flaw& flaw, const fs::path& file, Result& result) c
   Worded words = word_block(claim_, one);
   std::string text;
   if (flaw.block) {
-    text = describe_symptom(claim_, habits_, static_cast<BlockSymptom>(one.symptom)).second;
+    text = describe_symptom(claim_, probed_.habits, static_cast<BlockSymptom>(one.symptom)).second;
   } else {
     words.got = kCauseNames[flaw.cause];
     words.got_value = "no result";

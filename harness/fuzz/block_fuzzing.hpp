@@ -36,7 +36,7 @@ class BlockFuzzing {
   Saved saved_;
   std::vector<Instrumented> builds_;
   BlockClaim claim_;
-  Habits habits_;
+  Probed probed_;
   std::vector<Flaw> directed_;  // The first of each kind.
   std::uint64_t directed_values_ = 0;
   Tally directed_tally_;  // With no mismatches: only findings count as those.

@@ -43,7 +43,7 @@ std::shared_ptr<Journal> open_journal(const FileDescriptor& memory, const Cast& 
   for (const CodeRange& range : call_domain(cast)) journal->domain.at(journal->ranges++) = range;
   journal->seed = options.seed;
   journal->repeats_plainly = options.repeats_plainly;
-  if (is_of_blocks(cast.operation)) journal->blocks = claims_of(cast, 0).back();
+  if (is_of_blocks(cast.operation)) journal->blocks = fuzzed_claim(cast, 0);
   const std::string symbol = adapter.symbol + (journal->is_of_blocks() ? kBlockSuffix : "");
   symbol.copy(journal->entry_symbol.data(), sizeof(Journal::Text) - 1);
   cast.source.exported.symbol.copy(journal->exported_symbol.data(), sizeof(Journal::Text) - 1);

@@ -77,8 +77,9 @@ class GridRun {
     if (!is_of_one_type(cast_.operation))
       std::ranges::copy(options_for(result_.rule), std::back_inserter(words));
     std::ranges::copy(grid_.options(first), std::back_inserter(words));
-    if (coverage_ < coverage_of_part(cast_, cast_.slow)) words.emplace_back("--full");
-    if (coverage_ > coverage_of_part(cast_, cast_.slow)) words.emplace_back("--quick");
+    const Coverage usual = coverage_of_part(cast_, is_slow(cast_));
+    if (coverage_ < usual) words.emplace_back("--full");
+    if (coverage_ > usual) words.emplace_back("--quick");
     if (!cast_.command_flags.empty()) words.emplace_back("--");
     std::ranges::copy(cast_.command_flags, std::back_inserter(words));
     return shell_text(words);

@@ -3,6 +3,7 @@
 import json
 import shlex
 import subprocess
+import sys
 
 import pytest
 from driver import ROOT, Castcheck, causes, read_report
@@ -35,6 +36,10 @@ def dequantiser(source="mxfp4", rule="Floor", faults="kRight", **keys):
     return {"from": source, "to": "f32", "array": call(source, rule, faults, "dequantise"), **keys}
 
 
+def spoiled(cast, statement):
+    return cast | {"array": f"{cast['array']}; {statement}"}
+
+
 RIGHT = {
     **{rule: quantiser(target, rule.title()) for rule, target in MX_RULES.items()},
     **{f"{rule}4": quantiser("mxfp4", rule.title()) for rule in MX_RULES},
@@ -46,8 +51,10 @@ OTHERS = {
     "bytes": quantiser(faults="kUnpacked", packing="none"),
     "whole": quantiser(faults="kDropsTail", ragged=False),
     "refuses": quantiser(faults="kRefusesTail"),
+    "fmax": quantiser(faults="kUsesFmax"),
     "away": quantiser(faults="kTiesAway", round="nearest-away"),
     "bf16": quantiser(source="bf16", faults="kScribbles", quick=False),
+    "pads": spoiled(quantiser(), "if (n % 32 == 2) out[n / 2] = 0"),
     "decodes": dequantiser(quick=False),
     "decodes8": dequantiser("mxfp8_e5m2"),
     "decodes-nv": dequantiser("nvfp4", "Nv", quick=False),
@@ -65,12 +72,28 @@ FAULTS = {
     "overflows-nv": (quantiser("nvfp4", "Nv", "kScaleOverflows"), "overflow", "overflows to NaN"),
     "ties": (quantiser(faults="kTiesAway"), "ties-away", "--round nearest-away"),
     "ties-nv": (quantiser("nvfp4", "Nv", "kTiesAway"), "ties-away", "--round nearest-away"),
+    "forgets": (quantiser(faults="kForgetsAtNan"), "block-scale", "hides the maximum"),
     "clamp": (quantiser("mxfp8_e4m3", faults="kNotClamped"), "overflow", "is not clamped"),
     "nan": (quantiser("mxfp8_e4m3", faults="kLosesNan"), "nan-lost", "NaN becomes a number"),
-    "tail": (quantiser(faults="kDropsTail"), "position", "unwritten"),
+    "tail": (quantiser(faults="kDropsTail"), "position", "--ragged no"),
+    "throws": (spoiled(quantiser(), "if (n == 7) throw 0"), "crash", "a call of length 7"),
+    "skips-zeros": (
+        spoiled(
+            dequantiser(),
+            "for (size_t i = 0; i + 32 <= n; i += 32)"
+            " if (std::count(in + i / 2, in + i / 2 + 16, 0) == 16) std::fill_n(out + i, 32, 0)",
+        ),
+        "nan-lost",
+        "NaN becomes a number",
+    ),
     "reads": (quantiser(faults="kReadsOn"), "position", "ragged block"),
     "unpacked": (quantiser(faults="kUnpacked"), "position", "--packing none"),
     "rule": (declared("floor", "mxfp4", "Rceil"), "block-scale", "one too high"),
+    "least": (
+        spoiled(dequantiser(), "for (size_t i = 0; i < n; ++i) if (!scales[i / 32]) out[i] *= 2"),
+        "subnormal",
+        "under the least scale",
+    ),
     "unswaps": (dequantiser(faults="kSwaps"), "nibble-order", "swapped"),
     "no-nan": (dequantiser(faults="kLosesNan"), "nan-lost", "NaN becomes a number"),
 }
@@ -78,6 +101,8 @@ MIXED = {
     "both": declared("ceil", "mxfp4", "Floor", "kSwaps"),
     "keeps": quantiser(faults="kKeepsMaximum"),
     "log16": quantiser(source="bf16", rule="Even", quick=False) | {"rule": "floor"},
+    "noise": spoiled(quantiser(quick=False), "static int calls; *out = ++calls"),
+    "alone": spoiled(quantiser(), "if (n == 32 && std::isnan(*in)) out[16] = 0"),
     "traps": {"from": "f32", "to": "mxfp4", "array": "if (n == 35) __builtin_trap()"},
 }
 CASTS = RIGHT | OTHERS | {name: fault[0] for name, fault in FAULTS.items()} | MIXED
@@ -136,6 +161,16 @@ def test_a_maximum_that_is_kept_from_block_to_block_fails(project):
     assert "block-scale" in causes(project.results["keeps"])
 
 
+def test_a_noisy_subject_fails_without_all_maxima(project):
+    result = project.results["noise"]
+    assert (result["verdict"], "every_maximum" in result) == ("fail", False)
+    assert "two results" in observed(result)["noise"]
+
+
+def test_an_overrun_in_a_call_of_one_block_fails(project):
+    assert causes(project.results["alone"]) == {"environment"}
+
+
 def test_a_crash_names_the_call(project):
     (crash,) = project.results["traps"]["diagnosis"]
     assert crash["cause"] == "crash"
@@ -148,6 +183,8 @@ def test_the_report_says_what_the_subject_did(project):
     assert "0xf7" in facts["NaN"]  # Exponent 255, less e4m3fn's 8.
     assert facts["infinity"].endswith("0x7e (448)")
     assert "refuses" in observed(project.results["refuses"])["ragged"]
+    assert "padding" in observed(project.results["pads"])
+    assert "padding" not in facts
     assert project.results["refuses"]["inputs"] < project.results["floor4"]["inputs"]
     facts = observed(project.results["nearest"])
     assert facts["tensor scale"] == "1, 0.0009765625, 0.3"
@@ -196,13 +233,10 @@ def test_shards_merge_to_the_whole_and_make_a_page(project):
     assert "another run" in project.refusal("merge", "1.json", "2.json", "3.json")
 
 
-def test_the_gate_sees_a_new_rule_a_new_fault_and_fewer_blocks(project):
+def test_the_gate_sees_a_new_rule_a_new_fault_and_fewer_blocks(castcheck):
     def gate(change, *options):
-        report = json.loads(json.dumps(project.report))
-        (result,) = [one for one in report["results"] if one["subject"] == change]
-        report["results"] = [result | {"id": "q", "subject": "q"}]
-        project.write("one.json", json.dumps(report))
-        return project.run("gate", "--report", "one.json", "--baseline", "b.json", *options)
+        castcheck.write("castcheck.toml", manifest({"q": CASTS[change]}))
+        return castcheck.run("gate", *options)
 
     assert gate("floor4", "--update").returncode == 0
     assert gate("floor4").returncode == 0
@@ -241,6 +275,7 @@ def test_a_c_subject_that_writes_nothing_fails(castcheck):
         ("--from f32 --to mxfp4 --rule ieee", "choose from floor, ceil, rceil, even"),
         ("--from f32 --to nvfp4 --rule floor", "choose from nearest"),
         ("--from f32 --to mxfp4 --overflow nan", "takes round, zero and flush"),
+        ("--from f32 --to mxfp4 --round stochastic", "cannot round by chance"),
         ("--from f32 --to mxfp6_e2m3 --packing low-first", "only 4-bit"),
         ("--from f32 --to mxfp4 --tensor-scale 2", "only nvfp4"),
         ("--from f32 --to nvfp4 --tensor-scale 0", "must be from 2^-60"),
@@ -252,12 +287,81 @@ def test_bad_options_are_refused(castcheck, options, words):
     assert words in castcheck.refusal("check", "--array", "f(in, out, n)", *options.split())
 
 
+def test_other_commands_say_what_a_block_format_is(castcheck):
+    assert "is a block format" in castcheck.refusal("explain", 1, "--to", "MXFP4")
+
+
+NUMPY = """
+import numpy as np
+GRID = np.float32([0, 0.5, 1, 1.5, 2, 3, 4, 6])
+
+def quantise(x, seen=32):
+    blocks = x.reshape(-1, 32).astype(np.float64)
+    maxima = np.abs(blocks[:, :seen]).max(1, keepdims=True)
+    scales = 2.0 ** np.clip(np.frexp(maxima)[1] - 3, -127, 127)
+    scales[~np.isfinite(maxima)] = np.nan
+    exact = np.clip(np.nan_to_num(blocks) / scales, -6, 6)
+    step = 2.0 ** np.maximum(np.frexp(exact)[1] - 2, -1)
+    return scales, np.rint(exact / step) * step
+
+def dequantise(x, scales):
+    codes = np.stack([x & 15, x >> 4], 1).ravel()
+    factors = np.where(scales == 255, np.nan, 2.0 ** (scales - 127.0)).repeat(32)[: codes.size]
+    return (np.append(GRID, -GRID)[codes] * factors).astype(np.float32)
+"""
+
+
+def python_cast(castcheck, expr, cast, *options):
+    castcheck.env["CASTCHECK_PYTHON"] = sys.executable
+    file = castcheck.write("blocks.py", NUMPY)
+    return castcheck.arguments(expr, cast, *options, file=file)[1:]
+
+
+@pytest.mark.parametrize(
+    ("expr", "cast", "found"),
+    [
+        ("quantise(x)", "f32 mxfp4", set()),
+        ("quantise(x, 31)", "f32 mxfp4", {"position"}),
+        ("dequantise(x, scales)", "mxfp4 f32", set()),
+        ("dequantise(x << 4 | x >> 4, scales)", "mxfp4 f32", {"nibble-order"}),
+    ],
+)
+@pytest.mark.parametrize("command", ["check --quick", "fuzz --seconds 0.2 --seed 1"])
+def test_python_subjects(castcheck, command, expr, cast, found):
+    options = ["--packing", "none"] if expr.startswith("q") else []
+    arguments = python_cast(castcheck, expr, cast, *options, "--jobs", 1, "--json", "-")
+    (result,) = read_report(castcheck.run(*command.split(), *arguments).stdout)["results"]
+    assert (result["verdict"], causes(result)) == ("fail" if found else "pass", found), result
+
+
+@pytest.mark.parametrize(
+    ("expr", "words"),
+    [
+        ("quantise(x)", "--packing says whether two share a byte"),
+        ("quantise(x)[::-1]", "scales, which come first"),
+    ],
+)
+def test_python_results_of_another_size_are_refused(castcheck, expr, words):
+    done = castcheck.run("check", *python_cast(castcheck, expr, "f32 mxfp4", "--jobs", 1))
+    assert done.returncode == 2
+    assert words in done.stdout + done.stderr
+
+
+def test_a_python_quantiser_gets_every_float_maximum_only_on_demand(castcheck):
+    cast = python_cast(castcheck, "quantise(x, 31)", "f32 mxfp4", "--packing", "none", "--jobs", 1)
+    (result,) = read_report(castcheck.run("check", *cast, "--json", "-").stdout)["results"]
+    assert "--full runs every block maximum" in result["message"]
+    assert not {"--quick", "--full"} & set(shlex.split(result["diagnosis"][0]["replay"]))
+
+
 FUZZED = {
     "right": quantiser("nvfp4", "Nv"),
     "decodes": dequantiser(),
     "rare": quantiser(faults="kOneMaximum"),
     "reads": quantiser(faults="kReadsOn"),
     "swaps": dequantiser(faults="kSwaps"),
+    "ties": quantiser("nvfp4", "Nv", "kTiesAway"),
+    "throws": FAULTS["throws"][0],
 }
 
 
@@ -272,10 +376,13 @@ def test_fuzzing_finds_saves_and_replays(castcheck):
         assert (results[name]["verdict"], results[name]["coverage"]) == ("pass", "sampled")
         assert results[name]["fuzz"]["guided_runs"] > 0
     assert causes(results["swaps"]) == {"nibble-order"}
+    assert causes(results["ties"]) == {"ties-away"}
+    assert causes(results["throws"]) == {"crash"}
     (reads,) = results["reads"]["diagnosis"]
     assert "heap-buffer-overflow" in reads["text"]
     assert "planted_blocks.hpp" in reads["sites"][0]["location"]
-    (rare,) = results["rare"]["diagnosis"]
+    # It ends at the finding, however busy the machine is.
+    (rare,) = fuzz("castcheck.toml:rare/f32-mxfp4", "--seconds", 60)["rare"]["diagnosis"]
     assert int(rare["example"]["input"], 16) & 0x7FFFFFFF == 0x4AB3C5D7
 
     # The quick check cannot see it, so the gate fails by the saved finding alone.

@@ -33,6 +33,8 @@ enum Fault : std::uint16_t {
   kRefusesTail = 2048,
   kScribbles = 4096,
   kUnpacked = 8192,
+  kUsesFmax = 16384,
+  kForgetsAtNan = 32768,
 };
 
 template <int Exponent, int Fraction, std::uint32_t Largest>
@@ -105,6 +107,13 @@ std::uint8_t scale_for(std::uint32_t maximum, float tensor_scale) {
   return std::clamp(exponent - E::kTop, 0, 0xfe);
 }
 
+template <int Faults>
+std::uint32_t greater(std::uint32_t a, std::uint32_t b) {
+  if ((Faults & kUsesFmax) != 0) return bits_of(std::fmax(float_of(a), float_of(b)));
+  if ((Faults & kForgetsAtNan) != 0) return float_of(a) > float_of(b) ? a : b;
+  return std::max(a, b);
+}
+
 template <class E, int Faults>
 constexpr bool kIsPacked = E::kBits == 4 && (Faults & kUnpacked) == 0;
 
@@ -116,7 +125,7 @@ template <class E, Rule R, int Faults, class Wide>
   std::size_t seen = (Faults & kReadsOn) != 0 ? size_of(R) : n;
   if ((Faults & kMissesLast) != 0) seen = std::min(seen, size_of(R) - 1);
   for (std::size_t i = 0; i < seen; ++i)
-    maximum = std::max(maximum, bits_of(widen(in[i])) & 0x7fffffff);
+    maximum = greater<Faults>(maximum, bits_of(widen(in[i])) & 0x7fffffff);
   scale = scale_for<E, R, Faults>(maximum, tensor_scale);
   float factor = scale >= 0xfe ? 0x1p-127F : power(127 - scale);
   if (R >= Rule::kNv) factor = scale == 0 ? 0 : 1 / tensor_scale / E4m3::decode(scale);

@@ -45,7 +45,8 @@ class BlockJudge {
   }
   bool is_raggedness() const { return inputs_.size() < claim_.size() && habits_.is_plainly_right; }
 
-  // Beside a NaN or an infinity, any scale will do that is high enough for the finite values.
+  // Beside a NaN or an infinity, any scale will do that is high enough for the finite values. At a
+  // signalling NaN even C's fmax may forget the maximum so far, so there any will do.
   void judge_scale() {
     const Format& wide = claim_.wide;
     std::uint64_t maximum = 0;
@@ -58,10 +59,12 @@ class BlockJudge {
     }
     ScaleRange& due = verdict_.scales = expect_scale(claim_, maximum);
     if (has_special) due.high = claim_.scale().nan();
+    const auto is_signalling = [&](std::uint64_t input) { return wide.is_signalling(input); };
+    if (has_special && std::ranges::any_of(inputs_, is_signalling)) due.low = 0;
     // NVFP4's scales are cast as e4m3fn, whose NaN may have either sign.
     const bool is_nan = claim_.scale().is_nan(scale_);
     if ((outputs_.front() & kUnwrittenScaleMark) != 0) {
-      verdict_.scale = kUnwrittenScale;
+      verdict_.scale = is_raggedness() ? kRaggedScale : kUnwrittenScale;
     } else if (is_nan ? !has_special : scale_ < due.low || scale_ > due.high) {
       verdict_.scale = is_nan ? nan_symptom(maximum) : scale_symptom(maximum, has_special);
     }
@@ -92,7 +95,7 @@ class BlockJudge {
     if (habits_.is_unpacked) return kUnpacked;
     if ((outputs_[i] & kOverrunMark) != 0) return kOverrun;
     if (habits_.swaps) return kSwapped;
-    if ((outputs_[i] & kUnwrittenMark) != 0) return kUnwritten;
+    if ((outputs_[i] & kUnwrittenMark) != 0) return is_raggedness() ? kRaggedElement : kUnwritten;
     if (code_at(i) > low_bits(claim_.result().bits())) return kStrayBits;
     const BlockSymptom symptom = code_symptom(inputs_[i], code_at(i), allowed.low);
     return is_raggedness() && symptom >= kFlushed ? kRaggedElement : symptom;
@@ -110,9 +113,9 @@ class BlockJudge {
       other.rule.rounding = *habits_.direction;
       if (expect_result(other, unit_, input).admits(code, to)) return kDirection;
     }
+    if (habits_.fails_least_scale && scale_ == 0) return kLeastScale;
     if (want.reason == Reason::kOverflow || (due == to.max_finite() && got > due))
       return kNotClamped;
-    if (habits_.is_plainly_right && scale_ == 0) return kLeastScale;
     const Value source =
         claim_.quantises ? decode(claim_.wide, input) : decode(claim_.element, element_in(input));
     if (got == 0 && (source.subnormal || decode(to, due).subnormal)) return kFlushed;

@@ -47,6 +47,7 @@ struct Habits {
   bool is_plainly_right = false;  // On whole blocks of exact values near 1.
   std::uint32_t missed = 0;       // A bit for each index at which a maximum has no effect.
   bool misses_negatives = false;
+  bool fails_least_scale = false;  // On the same exact values.
   bool swaps = false;
   bool is_unpacked = false;
   std::optional<Rounding> direction;  // Another than the rule's.

@@ -132,6 +132,8 @@ BlockClaim block_claim(const NamedRule& rule, const Scalar& from, const Scalar& 
   if (claim.packing != Packing::kNone && claim.element.bits() != 4)
     throw Error("only 4-bit elements are packed; others have a byte each");
   claim.rule = with_parts(claim.rule, rule.overrides, to.format);
+  if (claim.rule.chance != Chance::kNone)
+    throw Error("a block format cannot round by chance; check its element's cast alone");
   return claim;
 }
 

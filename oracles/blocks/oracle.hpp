@@ -106,7 +106,7 @@ constexpr Value unit_of(const BlockClaim& claim, std::uint64_t scale) {
                  decode(kF32, claim.tensor_scale));
 }
 
-// Either of two results, or any that lies between them.
+// Either of two results, or if they have one sign, any that lies between them.
 struct Allowed {
   Expected low;
   Expected high;
@@ -114,9 +114,11 @@ struct Allowed {
   bool operator==(const Allowed&) const = default;
 
   constexpr bool admits(std::uint64_t code, const Format& format) const {
+    const bool is_span =
+        low.freedom == Freedom::kNone && (low.code ^ high.code) < format.sign_bit();
     return code <= low_bits(format.bits()) &&
            (accepts(low, {code}, format) || accepts(high, {code}, format) ||
-            (low.freedom == Freedom::kNone && low.code < code && code < high.code));
+            (is_span && low.code < code && code < high.code));
   }
 };
 
