@@ -25,16 +25,18 @@ GFLOAT_FORMATS = {
     "mxfp6_e2m3": formats.format_info_mxfp6_e2m3,
     "mxfp8_e4m3": formats.format_info_mxfp8_e4m3,
 }
-HEADER = ROOT / "harness/tests/planted_blocks.hpp"
+PLAIN = ROOT / "harness/tests/planted_blocks.hpp"
 QUANTISERS = {
-    "mxfp4": "planted::quantise<planted::E2m1>",
-    "mxfp8_e4m3": "planted::quantise<planted::E4m3>",
-    "nvfp4": "planted::quantise<planted::E2m1, planted::Rule::kNv>",
+    "mxfp4": (PLAIN, "planted::quantise<planted::E2m1>"),
+    "nvfp4": (PLAIN, "planted::quantise<planted::E2m1, planted::Rule::kNv>"),
 }
+if "avx512f" in Path("/proc/cpuinfo").read_text().split():
+    QUANTISERS["mxfp4 in AVX-512"] = (ROOT / "bench/fast_mxfp4.hpp", "fast::quantise")
 SHARE = 16
 
 # One in SHARE of a check's calls, on ordinary values that never change.
 ALONE = """
+#include <cmath>
 #include "{header}"
 alignas(64) float in[128 * {size}];
 alignas(64) uint8_t scales[128], out[128 * {size}];
@@ -77,13 +79,15 @@ def measure_oracle(name: str) -> str:
 
 
 def measure_check(name: str, work: Path) -> str:
-    call = f"{QUANTISERS[name]}(in, scales, out, n)"
+    header, function = QUANTISERS[name]
+    target = name.split()[0]
+    call = f"{function}(in, scales, out, n)"
     source, program, report = work / "alone.cpp", str(work / "alone"), work / "report.json"
-    size = 16 if name == "nvfp4" else 32
-    source.write_text(ALONE.format(header=HEADER, call=call, size=size, share=SHARE))
+    size = 16 if target == "nvfp4" else 32
+    source.write_text(ALONE.format(header=header, call=call, size=size, share=SHARE))
     subprocess.run([CXX, *NATIVE, source, "-o", program], check=True)
-    check = [str(CASTCHECK), "check", str(HEADER), "--array", call, "--from", "f32", "--to", name]
-    check += ["--jobs", "1", "--json", str(report)]
+    check = [str(CASTCHECK), "check", str(header), "--array", call, "--from", "f32", "--to", target]
+    check += ["--ragged", "no", "--jobs", "1", "--json", str(report)]
     subprocess.run([*check, "--quick"], check=True, capture_output=True)
     before, ours, after = map(cpu_seconds, ([program], check, [program]))
     (result,) = json.loads(report.read_text())["results"]
