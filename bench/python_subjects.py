@@ -11,7 +11,9 @@ import subprocess
 import sys
 from functools import partial
 
-from run import ALL_FLOATS, CASTCHECK, MIN_ROUNDS, Job, seconds
+from run import ALL_FLOATS, CASTCHECK, Job, seconds
+
+ROUNDS = 3
 
 # In castcheck's own chunks, with one thread and its settings of malloc.
 ENVIRONMENT = {
@@ -66,7 +68,7 @@ def main(words: list[str]) -> None:
         name = f"`{cast}`, --jobs {jobs}"
         if not all(word in f"{name} {other_name}" for word in words):
             continue
-        rounds = [(seconds(check(cast, jobs)), seconds(other)) for _ in range(MIN_ROUNDS)]
+        rounds = [(seconds(check(cast, jobs)), seconds(other)) for _ in range(ROUNDS)]
         ours, theirs = (statistics.median(side) for side in zip(*rounds, strict=True))
         ratio = f"{ours / theirs:.2f}x" if ours > theirs * 0.6 else f"1/{theirs / ours:.2f}"
         print(f"| {name} | {ours:.2f} | {other_name} | {theirs:.2f} | {ratio} |", flush=True)
