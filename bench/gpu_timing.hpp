@@ -1,6 +1,8 @@
 // bench/gpu.cpp appends this to the adapter of one cast.
 #pragma once
 
+#include <vector>
+
 #include "gpu/launcher.hpp"
 
 namespace castcheck::gpu {
@@ -45,13 +47,17 @@ double time_kernel(bool is_floor) {
     require(hipEventRecord(start), "record an event");
     hipLaunchKernelGGL(kernel, blocks_for(spans), kBlock, 0, nullptr, search, found, steps,
                        counters);
+    require(hipGetLastError(), "launch a kernel");  // Before ROCm 7, the next call clears it.
     require(hipEventRecord(stop), "record an event");
     await_kernel();
     float milliseconds = 0;
     require(hipEventElapsedTime(&milliseconds, start, stop), "read an event");
-    Counters counted;
-    counter_buffer.read(&counted, 1);
-    if (counted.steps > kStepCapacity) throw RuntimeError("%s", "too many steps for one launch");
+    std::vector<Span> done(spans);
+    first_buffer.read(done.data(), spans);
+    for (const Span& span : done) {
+      if (span.visited != kSpan)
+        throw RuntimeError("%s", "a kernel stopped short; the cast may have too many steps");
+    }
     total += milliseconds;
     first += count;
     if (count < kMostCodes) count *= kGrowth;

@@ -25,7 +25,7 @@ struct ComparisonCounts {
 // The consecutive codes that one thread searches for steps.
 inline constexpr std::uint32_t kSpan = 4096;
 // A search starts with the fewest codes, and grows by this factor up to the most. Those make 2^18
-// threads, which is what an H100 holds at once.
+// threads, enough to fill an H100.
 inline constexpr std::uint32_t kFewestCodes = 1 << 22;
 inline constexpr std::uint32_t kGrowth = 16;
 inline constexpr std::uint32_t kMostCodes = 1 << 30;

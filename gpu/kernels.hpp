@@ -78,6 +78,13 @@ __device__ __forceinline__ void run_tile(std::uint32_t first, Raw (&raws)[kTile]
     Subject::one(inputs, kTile, k, reinterpret_cast<char*>(&raws[k]), 0);
 }
 
+// (a ^ b) | (a ^ c), which is one instruction on NVIDIA. Written that way, it would be merged into
+// the caller's chain of ORs, and take two.
+template <class Raw>
+__device__ __forceinline__ Raw differing_bits(Raw a, Raw b, Raw c) {
+  return a ^ ((b & c) | (~a & (b | c)));
+}
+
 // False if the buffer is full.
 template <class Raw>
 __device__ __forceinline__ bool note_steps(std::uint32_t first, const Raw (&raws)[kTile],
@@ -118,8 +125,10 @@ __global__ void __launch_bounds__(kBlock)
     run_tile<Subject>(first, raws);
     Raw changed = forced;
 #pragma unroll
-    for (const Raw raw : raws) changed |= raw ^ previous;
-    if (__builtin_expect((changed & mask) == 0, 1)) continue;
+    for (std::uint32_t k = 0; k < kTile; k += 2)
+      changed |= differing_bits(previous, raws[k], raws[k + 1]);
+    // Only tf32 has bits to ignore. Elsewhere the quick test saves an instruction without the mask.
+    if (__builtin_expect((sizeof(Raw) < 4 ? changed : changed & mask) == 0, 1)) continue;
     if (forced != 0) span.raw = previous = raws[0] & mask;
     if (!note_steps(first, raws, previous, mask, steps, counters)) return;
     previous = raws[kTile - 1];

@@ -34,7 +34,9 @@ __device__ inline int trap() {
 
 // For many seconds, but not for ever: a device must get over it even if it cannot be interrupted.
 __device__ __attribute__((noinline)) inline int stall() {
-  for (volatile std::uint64_t i = 0; i < (std::uint64_t{1} << 33);) i = i + 1;
+  // A compiler may drop a loop that only counts, since a thread's own memory is never volatile.
+  for (const auto start = clock64(); clock64() - start < 20'000'000'000;) {
+  }
   return 0;
 }
 

@@ -67,6 +67,9 @@ inline unsigned atomicAdd(unsigned* counter, unsigned amount) {
   return (*counter += amount) - amount;
 }
 
+// It ticks at 1 GHz.
+inline long long clock64() { return std::clock() * (1'000'000'000LL / CLOCKS_PER_SEC); }
+
 using hipEvent_t = std::clock_t*;
 inline hipError_t hipEventCreate(hipEvent_t* event) {
   *event = new std::clock_t;
