@@ -1,6 +1,7 @@
 """The commands with `--device gpu`, on the emulated device. device_test.cpp has the kernels."""
 
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -96,6 +97,41 @@ def test_a_difference_between_the_sides_is_flagged_and_gated(emulated):
     assert emulated.run("gate", "--arch", "gfx942").returncode == 1  # Built, and not run.
 
 
+# To e5m2, with infinity for overflow or else the largest finite value.
+EITHER_RULE = """
+__device__ inline unsigned either(unsigned short x, bool saturates) {
+  const unsigned code = half_to_e5m2(x);
+  return code - (saturates && (code & 0x7f) == 0x7c);
+}
+"""
+
+
+def test_sides_that_pass_by_different_rules_are_a_finding(emulated):
+    file = emulated.write("either.hpp", ON_GPU + CONVERTERS + EITHER_RULE)
+    check = emulated.arguments("either(x, ON_GPU)", "f16 e5m2", "--device", "gpu,cpu", file=file)
+    host, device = results_of(emulated, *check, status=1).values()
+    assert (host["verdict"], host["rule"]) == ("pass", "ieee")
+    assert (device["verdict"], device["rule"]) == ("pass", "saturate")
+
+
+def test_lanes_that_follow_different_rules_do_not_pass(castcheck):
+    file = castcheck.write("either.hpp", CONVERTERS + EITHER_RULE)
+    code = "either(x[0], false) | either(x[1], true) << 8"
+    check = castcheck.arguments(code, "f16 e5m2", "--lanes", "2", file=file)
+    for index in (1, 2):
+        castcheck.run(*check, "--shard", f"{index}/2", "--json", f"{index}.json")
+    for command in (check, ["merge", "1.json", "2.json"]):
+        lane = results_of(castcheck, *command, status=2)["either/f16-e5m2-lane1"]
+        assert lane["verdict"] == "error"
+        assert "follows the rule saturate, but lane 0 follows ieee" in lane["message"]
+
+
+def test_a_python_subject_has_no_lanes(castcheck):
+    file = castcheck.write("same.py", "")
+    check = castcheck.arguments("x", "f16 e5m2", "--lanes", "2", file=file)
+    assert "not for a Python subject" in castcheck.refusal(*check)
+
+
 def test_a_device_that_misbehaves_never_passes(emulated):
     faults = {
         "no-launch": "a kernel did not run",
@@ -135,6 +171,7 @@ def test_each_lane_is_a_result(castcheck):
         ("x[0]", "--lanes 2 --lane 2", "from 0 to 1"),
         ("half_to_e5m2(x[0])", "--lanes 2", "must hold 2 lanes of 8 bits"),
         ("x", "--device gpu --arch mi300", "such as gfx942 or sm_90"),
+        ("x", "--device ,", "unknown device ','"),
         ("x", "--arch gfx942", "--arch is for casts on a GPU"),
     ],
 )
@@ -160,13 +197,37 @@ def test_rocm_is_found_where_it_lies(castcheck, home):
 
 @NEEDS_NO_GPU
 @pytest.mark.parametrize("architecture", ["gfx90a", "sm_90"])
-def test_one_file_builds_for_both_vendors_without_a_card(castcheck, architecture):
+def test_one_file_builds_for_both_vendors_without_a_card(castcheck, cache, architecture):
+    castcheck.env["CASTCHECK_CACHE"] = str(cache)
     castcheck.env |= {"HIPCXX": "hipcc", "CUDACXX": str(BUILD / "cuda/bin/nvcc")}
     check = ["check", castcheck.write("kernel.hip", KERNEL), *CHOP, "--device", "gpu"]
     (result,) = results_of(castcheck, *check, "--arch", architecture, status=2).values()
     assert result["verdict"] == "skipped"
     # The real runtime was asked to find one.
     assert f"built for {architecture}, and not run: no GPU: the runtime of" in result["message"]
+
+
+DEVICE_ONLY_HEADER = """int host();
+__host__ __device__ inline int f(float x) {
+#ifdef __CUDA_ARCH__
+#include "side.h"
+#endif
+  return 0;
+}
+"""
+
+
+def test_nvcc_builds_no_stale_or_maimed_kernel(castcheck, cache):
+    castcheck.env |= {"CUDACXX": str(BUILD / "cuda/bin/nvcc"), "CASTCHECK_CACHE": str(cache)}
+    file = castcheck.write("k.cu", DEVICE_ONLY_HEADER)
+    castcheck.write("side.h", "if (x < 0) return 1;")
+    check = castcheck.arguments("f(x)", "f32 bf16", "--device", "gpu", "--arch=sm_100", file=file)
+    # nvcc is told to write to /dev/stdout, which is now a file and then a pipe.
+    with castcheck.write("log", "").open("w") as log:
+        first = castcheck.start(*check, stdout=log, stderr=subprocess.PIPE)
+        assert "does not build" not in first.communicate()[1]
+    castcheck.write("side.h", "if (x < 0) return host();")
+    assert "calling a __host__ function" in castcheck.refusal(*check)
 
 
 @NEEDS_NO_GPU

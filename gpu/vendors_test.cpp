@@ -1,6 +1,7 @@
 // The device subjects and the self-test build with each vendor's real compiler. No GPU is needed.
 #include <gtest/gtest.h>
 
+#include "harness/build/adapter_source.hpp"
 #include "harness/build/adapters.hpp"
 #include "harness/gpu/self_tests.hpp"
 #include "harness/library.hpp"
@@ -52,6 +53,22 @@ Gpu hurried_nvcc(const char* architecture) {
   return {Vendor::kNvidia, {in_build("cuda/bin/nvcc"), "--Ofast-compile=max"}, architecture};
 }
 
+// The planted faults and the benchmark's kernels, which only scripts/gpu runs.
+void expect_device_tests_build(const Gpu& gpu) {
+  const fs::path folder = fs::path(__FILE__).parent_path();
+  const Manifest planted = read_manifest(folder / "tests/planted.toml");
+  std::vector<const Cast*> casts;
+  for (const Cast& cast : planted.casts) {
+    if (cast.source.device == Device::kGpu) casts.push_back(&cast);
+  }
+  const std::string source = fmt::format("{}#include \"{}\"\n", adapter_source(casts),
+                                         fs::absolute(folder / "../bench/gpu_timing.hpp").string());
+  EXPECT_EQ(build(recipe_for(gpu_configuration(gpu), source, casts.at(0)->source)).error, "");
+}
+
+TEST(Nvidia, TheDeviceTestsBuild) { expect_device_tests_build(hurried_nvcc("sm_90")); }
+TEST(Amd, TheDeviceTestsBuild) { expect_device_tests_build({Vendor::kAmd, {"hipcc"}, "gfx90a"}); }
+
 TEST(Nvidia, TheSelfTestBuilds) {
   expect_all_build({Vendor::kNvidia, {in_build("cuda/bin/nvcc")}, "sm_90"}, self_test_casts());
 }
@@ -61,10 +78,11 @@ TEST(Nvidia, CutlassBuilds) { expect_all_build(hurried_nvcc("sm_90"), device_cas
 TEST(Nvidia, C10Builds) { expect_all_build(hurried_nvcc("sm_90"), device_casts("c10")); }
 
 TEST(Nvidia, PtxBuildsWhatEachArchitectureHas) {
-  const std::vector<Cast> casts = device_casts("ptx");
+  std::vector<Cast> casts = device_casts("ptx");
   // Three formats of under 8 bits, in two lanes each.
   EXPECT_EQ(expect_builds(hurried_nvcc("sm_90"), casts), casts.size() - 6);
-  expect_all_build(hurried_nvcc("sm_100a"), device_casts("ptx", "f32-e2m"));
+  std::erase_if(casts, [](const Cast& cast) { return cast.to.bits() >= 8; });
+  expect_all_build(hurried_nvcc("sm_100a"), casts);
 }
 
 TEST(Amd, DebiansHipccBuildsTheSelfTest) {
@@ -76,7 +94,8 @@ class Amd62 : public testing::TestWithParam<std::string> {};
 // Debian's hipcc is too old for most of these, so a compiler is put together from parts.
 TEST_P(Amd62, HipBuilds) {
   const std::string libraries = in_build("rocm-device-libs/lib/amdgcn/bitcode");
-  if (!fs::exists(libraries) || find_program("clang++-22").empty())
+  if (!fs::exists(libraries) || find_program("clang++-22").empty() ||
+      find_program("lld-22").empty())
     GTEST_SKIP() << "it takes `scripts/setup lint`, on a machine with micromamba";
   const std::string& architecture = GetParam();
   const Gpu gpu{Vendor::kAmd,

@@ -6,6 +6,7 @@
 #include "generators/all_inputs.hpp"
 #include "generators/directed.hpp"
 #include "harness/gpu/host_and_device.hpp"
+#include "harness/lanes.hpp"
 #include "harness/operations/merge_operation.hpp"
 #include "reports/text.hpp"
 
@@ -273,6 +274,7 @@ Report merge(std::vector<NamedReport> shards) {
     for (const Result* share : shares) result.seconds += share->seconds;
   }
   std::ranges::copy(unshared, std::back_inserter(merged.results));
+  require_one_rule_for_lanes(merged.results);
   compare_with_host(merged.results);
   return merged;
 }

@@ -8,6 +8,7 @@
 
 #include "harness/gpu/gpu_run.hpp"
 #include "harness/gpu/host_and_device.hpp"
+#include "harness/lanes.hpp"
 #include "harness/matrix/matrix.hpp"
 #include "harness/operations/check_operation.hpp"
 #include "harness/python/casts.hpp"
@@ -119,6 +120,7 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
       result.message = why_directed(cast, options);
     }
   }
+  require_one_rule_for_lanes(results);
   compare_with_host(results);
   return results;
 }

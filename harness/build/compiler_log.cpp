@@ -20,7 +20,8 @@ bool contains(std::string_view text, std::string_view part) {
 
 bool is_file(const std::string& path) {
   std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
+  // nvcc is told to list the files there. Ours may be redirected to a file, which decides nothing.
+  return path != "/dev/stdout" && fs::is_regular_file(path, ignored);
 }
 
 // The words of a line of a make rule, or of a command in which words may stand in quotes.
@@ -179,8 +180,9 @@ std::string first_error(const std::string& log) {
   const std::vector<std::string> lines = split(log, '\n');
   for (const std::string& line : lines) {
     if (line.starts_with(' ')) continue;  // An echoed command or line of source.
-    for (const char* sign : {"error: ", "error #", "fatal   : ", "undefined reference",
-                             "cannot find ", "multiple definition", "recompile with -fPIC"}) {
+    for (const char* sign :
+         {"error: ", "error #", "error   : ", "fatal   : ", "undefined reference", "cannot find ",
+          "multiple definition", "recompile with -fPIC"}) {
       if (contains(line, sign)) return line.substr(0, 1000);
     }
   }

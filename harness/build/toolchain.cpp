@@ -21,6 +21,9 @@ bool is_before_cpp20(const std::string& flag) {
   return std::regex_match(flag, kEarlier);
 }
 
+// Such as --expt-relaxed-constexpr. It allows what the other compilers allow anyway.
+bool is_for_nvcc(const std::string& flag) { return flag.starts_with("--expt-"); }
+
 // Empty for a .h file that nothing else decides.
 std::optional<Language> language_of(const Cast& cast) {
   const Flags& flags = cast.source.flags;
@@ -59,7 +62,8 @@ Flags plumbing(Language language) {
   // -v, -MD and -H name what the build depends on, for the cache.
   Flags flags{"-v", "-MD", "-MF", is_cuda ? "/dev/stdout" : "-"};
   if (language == Language::kHip) flags.emplace_back("-H");  // -MD leaves out the device side.
-  if (is_cuda) flags.emplace_back("-Xcompiler=-v");
+  // nvcc only warns where device code calls a host function, and drops that path from the kernel.
+  if (is_cuda) append(flags, {"-Xcompiler=-v", "--diag-error=20011,20013"});
   // Hidden symbols let the subject be inlined as in a program. With the unused sections dropped,
   // only what the cast really calls has to link.
   for (const char* flag :
@@ -184,8 +188,13 @@ Configuration gpu_configuration(const Gpu& gpu, const char* name) {
   const std::string& target = gpu.architecture;
   Flags defaults{"-std=c++20", "-O3"};
   if (is_cuda && !target.empty()) {
-    append(defaults,
-           {"-arch=" + target, fmt::format("-DCASTCHECK_SM={}", architecture_number(target))});
+    // -arch=sm_100a would also compile for plain sm_100, which lacks the suffix's instructions.
+    append(defaults, std::isalpha(target.back()) == 0
+                         ? Flags{"-arch=" + target}
+                         : Flags{fmt::format("-gencode=arch=compute_{},code={}",
+                                             target.substr(std::strlen("sm_")), target),
+                                 "-DCASTCHECK_SM_SUFFIX"});
+    defaults.push_back(fmt::format("-DCASTCHECK_SM={}", architecture_number(target)));
   } else if (!target.empty()) {
     append(defaults,
            {"--offload-arch=" + target,
@@ -209,6 +218,7 @@ Recipe recipe_for(const Configuration& configuration, std::string source_text,
 
   Flags own = adapter_flags(source.flags);
   if (language >= Language::kHip) std::erase_if(own, is_before_cpp20);
+  if (language != Language::kCuda) std::erase_if(own, is_for_nvcc);
   Flags all = configuration.defaults;
   append(all, own);
   if (language != Language::kCuda) recipe.after = {"-x", "none", "-fdiagnostics-color=never"};

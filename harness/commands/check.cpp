@@ -27,7 +27,9 @@ void recognise_python(Cast& cast, const Arguments& arguments) {
 // All but the code and the formats.
 Cast users_subject(const Arguments& arguments) {
   Cast cast;
-  cast.source.device = kDeviceNames.parse(arguments.device.value_or("cpu"));
+  const std::set<Device> devices = named_devices(arguments);
+  if (devices.size() > 1) throw Error("only `check --expr` takes both devices at once");
+  cast.source.device = *devices.begin();
   cast.source.flags = cast.command_flags = arguments.flags;
   cast.command = command_words(arguments, "check");
   if (arguments.file) {
@@ -188,11 +190,10 @@ ExitStatus check_type(const Arguments& arguments) {
 
 // One for each device and lane.
 std::vector<Cast> named_casts(const Arguments& arguments) {
-  const bool on_both = arguments.device == "cpu,gpu" || arguments.device == "gpu,cpu";
   std::vector<Cast> casts;
   Arguments one = arguments;
-  for (std::size_t side = 0; side < (on_both ? 2 : 1); ++side) {
-    if (on_both) one.device = kDeviceNames.all.at(side);
+  for (const Device device : named_devices(arguments)) {
+    if (arguments.device) one.device = kDeviceNames[device];
     one.lane = arguments.lane.value_or(0);
     do {
       ask_for_matrix(casts.emplace_back(named_cast(one)), arguments);

@@ -73,7 +73,8 @@ CLI::Option* add_build_option(CLI::App& command, Arguments& arguments) {
 }
 
 void add_device_option(CLI::App& command, Arguments& arguments) {
-  command.add_option("--device", arguments.device, one_of(kDeviceNames))->type_name("DEVICE");
+  command.add_option("--device", arguments.device, "cpu, gpu, or cpu,gpu for both")
+      ->type_name("DEVICE");
 }
 
 CLI::Option* add_arch_option(CLI::App& command, RunOptions& run) {

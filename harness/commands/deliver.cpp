@@ -74,8 +74,12 @@ ExitStatus deliver_results(const Arguments& arguments, const std::vector<Result>
       fmt::format("{}{}", fmt::join(texts, "\n"), describe_sides(results)));
   const auto unchecked = std::ranges::find_if_not(results, &Result::was_checked);
   if (unchecked != results.end()) throw Error("{}", describe_result(*unchecked));
-  return std::ranges::count(results, Verdict::kFail, &Result::verdict) == 0 ? ExitStatus::kPass
-                                                                            : ExitStatus::kFinding;
+  // With no rule given, the host and the GPU can each pass by a rule of its own.
+  const auto is_finding = [](const Result& result) {
+    return result.verdict == Verdict::kFail ||
+           (result.host && result.host->outcome == HostComparison::Outcome::kDifferent);
+  };
+  return std::ranges::any_of(results, is_finding) ? ExitStatus::kFinding : ExitStatus::kPass;
 }
 
 }  // namespace castcheck

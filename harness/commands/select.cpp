@@ -93,9 +93,16 @@ void keep_selected(std::vector<Cast>& casts, const Arguments& arguments) {
     keep(false, [](const Cast& cast) { return is_of_one_type(cast.operation); });
   }
   if (arguments.device) {
-    keep(kDeviceNames.parse(*arguments.device),
-         [](const Cast& cast) { return cast.source.device; });
+    const std::set<Device> devices = named_devices(arguments);
+    keep(true, [&](const Cast& cast) { return devices.contains(cast.source.device); });
   }
+}
+
+std::set<Device> named_devices(const Arguments& arguments) {
+  const std::string list = arguments.device.value_or("cpu");
+  std::set<Device> devices;
+  for (const std::string& name : split(list, ',')) devices.insert(kDeviceNames.parse(name));
+  return devices.empty() ? std::set{kDeviceNames.parse(list)} : devices;
 }
 
 Library load_library(const Manifest& manifest, const Arguments& arguments, bool required) {

@@ -1,6 +1,8 @@
 // Finds the libraries and casts that a command line names.
 #pragma once
 
+#include <set>
+
 #include "harness/commands/commands.hpp"
 #include "harness/library.hpp"
 #include "harness/merge.hpp"
@@ -47,6 +49,9 @@ Cast named_cast(const Arguments& arguments);
 fs::path baseline_path(const Arguments& arguments);
 Baseline load_baseline(const Arguments& arguments);
 fs::path fuzz_folder(const Arguments& arguments);
+
+// Those of --device; by default the CPU.
+std::set<Device> named_devices(const Arguments& arguments);
 
 // Keeps the casts that --from, --to and --device allow.
 void keep_selected(std::vector<Cast>& casts, const Arguments& arguments);

@@ -176,6 +176,8 @@ void require_suitable(const Cast& cast) {
     throw Error("a Python subject is an expression from the array `x` to an array");
   if (takes_complex(cast.operation) || gives_complex(cast.operation))
     throw Error("a Python subject cannot be complex");
+  if (cast.is_packed())
+    throw Error("lanes are for C, C++ and device code, not for a Python subject");
   if (cast.matrix) throw Error("the matrix varies compilers, so it is not for a Python subject");
   if (cast.source.device != Device::kCpu)
     throw Error("for tensors on a GPU, call castcheck.check() from Python");
