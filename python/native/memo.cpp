@@ -42,17 +42,25 @@ std::uint64_t Memo::ask(std::uint64_t word) const {
   return carrier_ ? expect(to_, expected.code, *carrier_, Rule{}).code : to_.word(expected.code);
 }
 
+bool Memo::is_constant(std::uint64_t first, std::uint64_t last) const {
+  const Expected at_last = expect(from_, last, to_, rule_);
+  for (std::uint64_t input = first;; ++input) {
+    const Value value = decode(from_, input);
+    if (expect(value, to_, rule_) != at_last) return false;
+    input = stretch_last(from_, input, value, to_, rule_);
+    if (input >= last) return true;
+  }
+}
+
 std::uint64_t Memo::recall(std::uint64_t word) {
   if (!table_) return ask(word);
   const int bytes = entry_bytes(output_bytes());
   const std::uint64_t key = key_of(word, shift_);
   if (const std::uint64_t entry = load_word(table_.get(), key, bytes)) return entry ^ kEntryMask;
   const std::uint64_t answer = ask(word);
-  // An odd key stands for many words, which must all lie in one stretch.
+  // An odd key stands for many words.
   const std::uint64_t first = ((key - 1) << shift_) + 1;
-  if (shift_ == 0 || key % 2 == 0 ||
-      stretch_last(from_, first, decode(from_, first), to_, rule_) >=
-          (first | low_bits(shift_ + 1)))
+  if (shift_ == 0 || key % 2 == 0 || is_constant(first, first | low_bits(shift_ + 1)))
     store_word(table_.get(), key, bytes, answer ^ kEntryMask);
   return answer;
 }

@@ -23,14 +23,15 @@ class Memo {
 
  private:
   std::uint64_t ask(std::uint64_t word) const;
+  bool is_constant(std::uint64_t first, std::uint64_t last) const;
   std::uint64_t recall(std::uint64_t word);
 
   Format from_;
   Format to_;
   Rule rule_;
   std::optional<Format> carrier_;
-  int shift_ =
-      0;  // A word's key is its bits from here up, and the lowest also says "or any below".
+  // A word's key is its bits from here up, and the lowest also says "or any below".
+  int shift_ = 0;
   // Null if there would be too many keys. Pages cost memory only once they are touched.
   std::unique_ptr<void, decltype(&std::free)> table_{nullptr, std::free};
 };
