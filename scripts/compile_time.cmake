@@ -38,6 +38,8 @@ file(GLOB hot_sources CONFIGURE_DEPENDS
      harness/blocks/block_grid.cpp harness/blocks/caller.cpp harness/blocks/maxima.cpp)
 set_source_files_properties(${hot_sources} PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
+# Vector copies of the oracle's small records would wait for the byte stores that made them.
+set_property(SOURCE harness/vectors/verify.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
 # In a larger unit the compiler would inline less in these. Highway includes words.cpp again.
 set_source_files_properties(
   harness/engine/dense.cpp harness/engine/repeat_pass.cpp harness/engine/sorted_pass.cpp
