@@ -57,6 +57,7 @@ ROWS = [
     ("torch/f32-bf16", 1, "the function alone", loop("torch", "torch.from_numpy(x).bfloat16()")),
     ("ml_dtypes/f32-bf16", 1, "the function alone", loop("ml_dtypes", "x.astype('bfloat16')")),
     ("torch/f32-e4m3fn", 1, "NumPy and ml_dtypes", loop("torch, ml_dtypes", COMPARISON, 1 << 16)),
+    ("torch/f32-e4m3fn", 2, "one job", check("torch/f32-e4m3fn")),
     ("ml_dtypes/f32-bf16", 2, "one job", check("ml_dtypes/f32-bf16")),
 ]
 

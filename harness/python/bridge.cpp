@@ -35,8 +35,6 @@ WorkerPool Servers::serving(WorkerPool pool) {
   return pool;
 }
 
-void Servers::prepare() { launch(1); }
-
 BuildInfo Servers::build() {
   start(1);
   return {.name = std::string(kPythonBuild),

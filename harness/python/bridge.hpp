@@ -29,8 +29,8 @@ class Servers {
   // does not load.
   WorkerPool serving(WorkerPool pool);
 
-  // Starts the first process, and does not wait for it.
-  void prepare();
+  // Starts so many processes, and does not wait for them.
+  void launch(unsigned count);
   // These two wait for one.
   BuildInfo build();      // The interpreter, and the versions of the libraries that it loaded.
   std::string sources();  // A hash of the user's own modules.
@@ -42,7 +42,6 @@ class Servers {
     bool has_loaded = false;
   };
 
-  void launch(unsigned count);
   void start(unsigned count);
   void await_loading(Server& server);
 

@@ -194,6 +194,7 @@ Result Checker::check(const Cast& cast, Coverage coverage, const WorkerPool& poo
     return check_python_blocks(cast, servers_for(cast.source.python.value()), coverage, pool);
   try {
     Servers& servers = servers_for(cast.source.python.value());
+    servers.launch(cast.is_replay ? 1 : pool.jobs);  // So that they load side by side.
     return check_with(servers, cast, coverage, servers.serving(pool));
   } catch (const Error& error) {
     Result result = blank_part(cast, coverage);
@@ -208,7 +209,7 @@ std::vector<Answer> ask(std::span<const Cast> casts, std::uint64_t input, const 
   for (std::size_t i = 0; i < casts.size(); ++i) {
     if (i == 0 || casts[i].source.python != casts[i - 1].source.python) checkers.emplace_back();
     servers.push_back(&checkers.back().servers_for(casts[i].source.python.value()));
-    servers.back()->prepare();
+    servers.back()->launch(1);
   }
   std::vector<Answer> answers;
   for (std::size_t i = 0; i < casts.size(); ++i) {
