@@ -47,7 +47,7 @@ function(castcheck_library name)
   set(taken ${taken} ${sources} PARENT_SCOPE)
   add_library(${name} STATIC ${sources})
 endfunction()
-set(taken harness/main.cpp harness/commands/command_line.cpp)
+set(taken harness/commands/main.cpp harness/commands/command_line.cpp)
 
 include(scripts/public_headers.cmake)
 add_library(castcheck_oracle INTERFACE)
@@ -100,12 +100,12 @@ castcheck_library(castcheck_runner harness/runner/*.cpp)
 target_compile_options(castcheck_runner PRIVATE -O3 -fno-lto -fno-builtin)
 set_target_properties(castcheck_runner PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/castcheck")
 
-castcheck_library(castcheck_harness harness/*.cpp harness/*/*.cpp)
+castcheck_library(castcheck_harness harness/*/*.cpp)
 target_link_libraries(castcheck_harness
   PUBLIC castcheck_engine castcheck_reports
   PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads)
 
-add_executable(castcheck harness/commands/command_line.cpp harness/main.cpp)
+add_executable(castcheck harness/commands/command_line.cpp harness/commands/main.cpp)
 add_executable(castcheck::castcheck ALIAS castcheck)
 add_dependencies(castcheck castcheck_runner)
 target_link_libraries(castcheck PRIVATE castcheck_harness CLI11::CLI11)

@@ -4,8 +4,8 @@
 #include <cstdio>
 
 #include "harness/build/adapter_source.hpp"
-#include "harness/build/find_gpu.hpp"
 #include "harness/commands/select.hpp"
+#include "harness/gpu/find_gpu.hpp"
 #include "harness/system/process.hpp"
 #include "harness/system/shared_array.hpp"
 #include "harness/system/workers.hpp"

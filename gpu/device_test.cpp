@@ -1,8 +1,8 @@
 // Planted faults on whatever GPU there is: a real one, or gpu/emulation/ by way of HIPCXX.
 #include <gtest/gtest.h>
 
-#include "harness/manifest.hpp"
-#include "harness/run_casts.hpp"
+#include "harness/manifests/manifest.hpp"
+#include "harness/run/run_casts.hpp"
 #include "harness/system/process.hpp"
 #include "reports/text.hpp"
 

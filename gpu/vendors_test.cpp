@@ -4,7 +4,7 @@
 #include "harness/build/adapter_source.hpp"
 #include "harness/build/adapters.hpp"
 #include "harness/gpu/self_tests.hpp"
-#include "harness/library.hpp"
+#include "harness/manifests/library.hpp"
 #include "harness/system/process.hpp"
 
 namespace castcheck {

@@ -5,7 +5,7 @@
 #include <ranges>
 #include <regex>
 
-#include "oracles/blocks/names.hpp"
+#include "oracles/block_formats.hpp"
 
 namespace castcheck {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "oracles/blocks/names.hpp"
+#include "oracles/block_formats.hpp"
 
 namespace castcheck {
 namespace {

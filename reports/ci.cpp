@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reports/html/markup.hpp"
+#include "reports/markup.hpp"
 #include "reports/table.hpp"
 #include "reports/text.hpp"
 

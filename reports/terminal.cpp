@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "oracles/blocks/names.hpp"
+#include "oracles/block_formats.hpp"
 #include "reports/host_text.hpp"
 #include "reports/matrix_text.hpp"
 #include "reports/operation_text.hpp"

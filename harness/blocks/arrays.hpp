@@ -15,7 +15,6 @@ namespace castcheck {
 // What an adapter exports, under its entry's symbol with this after it.
 using BlockFunction = void(void* in, std::uint8_t* scales, void* out, std::size_t n,
                            float tensor_scale);
-inline constexpr const char* kBlockSuffix = "_blocks";
 
 // On a call's last word, if the subject wrote on to the end of a ragged block. That is no fault.
 inline constexpr std::uint64_t kPaddedMark = kOverrunMark << 1;

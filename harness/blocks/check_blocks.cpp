@@ -1,9 +1,8 @@
 #include "harness/blocks/check_blocks.hpp"
 
-#include "harness/blocks/block_grid.hpp"
 #include "harness/blocks/probes.hpp"
-#include "harness/blocks/python_subject.hpp"
-#include "harness/operations/check_operation.hpp"
+#include "harness/build/operations_source.hpp"
+#include "harness/engine/check_cast.hpp"
 #include "harness/operations/run_grid.hpp"
 #include "harness/system/shared_array.hpp"
 #include "reports/text.hpp"
@@ -11,21 +10,9 @@
 namespace castcheck {
 namespace {
 
-constexpr std::string_view kBlockFunction = R"(
-CASTCHECK_EXPORT void {symbol}(void* castcheck_in, uint8_t* scales, void* castcheck_out, size_t n, float tensor_scale) {{
-  {input}* in = ({input}*)castcheck_in;
-  {output}* out = ({output}*)castcheck_out;
-  (void)in, (void)scales, (void)out, (void)n, (void)tensor_scale;
-#line 1 "--array"
-{code}
-#line 1 "the adapter"
-  ;
-}}
-)";
-
 // Only a worker may call this. Null where the cast's condition is false.
 BlockFunction* load_block_function(const Adapter& adapter) {
-  return reinterpret_cast<BlockFunction*>(adapter.built.load(adapter.symbol + kBlockSuffix));
+  return reinterpret_cast<BlockFunction*>(adapter.built.load(block_symbol(adapter.symbol)));
 }
 
 BlockSubject native_subject(Calls& calls, std::size_t pass) {
@@ -63,17 +50,6 @@ std::vector<const Adapter*> native_passes(const Cast& cast, std::span<const Adap
   return passes;
 }
 
-void run_passes(const Cast& cast, const std::vector<const Adapter*>& passes,
-                const LoadBlockSubject& load, Coverage planned, const WorkerPool& pool,
-                Result& result) {
-  if (passes.empty()) {
-    result.verdict = Verdict::kSkipped;
-    result.message = "needs " + cast.condition;
-    return;
-  }
-  run_grid(*block_grid(cast, planned, load), cast, passes, planned, pool, result);
-}
-
 }  // namespace
 
 Coverage label_of_blocks(const Cast& cast, Coverage planned) {
@@ -81,33 +57,23 @@ Coverage label_of_blocks(const Cast& cast, Coverage planned) {
   return can_be_whole ? planned : Coverage::kDirected;
 }
 
+void run_block_passes(const Cast& cast, const std::vector<const Adapter*>& passes,
+                      const LoadBlockSubject& load, Coverage planned, const WorkerPool& pool,
+                      Result& result) {
+  if (passes.empty()) {
+    result.verdict = Verdict::kSkipped;
+    result.message = "needs " + cast.condition;
+    return;
+  }
+  run_grid(*block_grid(cast, planned, load), cast, passes, planned, block_effort(is_slow(cast)),
+           pool, result);
+}
+
 void check_blocks(const Cast& cast, std::span<const Adapter> adapters, Coverage planned,
                   const WorkerPool& pool, Result& result) {
   if (result.shard) result.shard->whole = label_of_blocks(cast, planned);
-  run_passes(cast, native_passes(cast, adapters, pool, result), native_subject, planned, pool,
-             result);
-}
-
-Result check_python_blocks(const Cast& cast, python::Servers& servers, Coverage planned,
-                           const WorkerPool& pool) {
-  return checked_part(cast, label_of_blocks(cast, planned), [&](Result& result) {
-    Adapter adapter;
-    std::vector<const Adapter*> passes;
-    if (try_python_blocks(cast, servers, pool)) passes.push_back(&adapter);
-    result.builds = {adapter.info = servers.build()};
-    if (result.shard) result.shard->sources = servers.sources();
-    const auto load = [&](Calls& calls, std::size_t) {
-      return python_block_subject(cast, servers, calls.worker().index());
-    };
-    run_passes(cast, passes, load, planned, servers.serving(pool), result);
-  });
-}
-
-std::string block_source(const Cast& cast, const std::string& entry_symbol) {
-  using fmt::arg;
-  return fmt::format(kBlockFunction, arg("symbol", entry_symbol + kBlockSuffix),
-                     arg("input", element_type(cast.from)), arg("output", element_type(cast.to)),
-                     arg("code", cast.code));
+  run_block_passes(cast, native_passes(cast, adapters, pool, result), native_subject, planned, pool,
+                   result);
 }
 
 }  // namespace castcheck

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "generators/blocks.hpp"
-#include "harness/cast.hpp"
+#include "harness/cast/cast.hpp"
 #include "oracles/blocks/judge.hpp"
 
 namespace castcheck {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "harness/cast.hpp"
+#include "harness/cast/cast.hpp"
 
 namespace castcheck {
 

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "harness/build/adapter_source.hpp"
-#include "harness/operations/source.hpp"
+#include "harness/build/operations_source.hpp"
 #include "harness/system/process.hpp"
 
 namespace castcheck {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "harness/cast.hpp"
+#include "harness/cast/cast.hpp"
 
 namespace castcheck {
 

@@ -1,7 +1,7 @@
 // Subjects that are functions of a built library.
 #pragma once
 
-#include "harness/cast.hpp"
+#include "harness/cast/cast.hpp"
 
 namespace castcheck {
 

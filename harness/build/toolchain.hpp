@@ -6,7 +6,7 @@
 
 #include "harness/build/cache.hpp"
 #include "harness/build/flags.hpp"
-#include "harness/cast.hpp"
+#include "harness/cast/cast.hpp"
 
 namespace castcheck {
 

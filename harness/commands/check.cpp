@@ -3,7 +3,7 @@
 #include "harness/build/symbol.hpp"
 #include "harness/commands/deliver.hpp"
 #include "harness/commands/select.hpp"
-#include "harness/operations/whole_type.hpp"
+#include "harness/manifests/whole_type.hpp"
 #include "harness/python/casts.hpp"
 #include "oracles/numbers.hpp"
 #include "reports/json.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/run_casts.hpp"
+#include "harness/run/run_casts.hpp"
 
 namespace castcheck {
 

@@ -3,7 +3,7 @@
 
 #include "harness/commands/deliver.hpp"
 #include "harness/commands/select.hpp"
-#include "harness/compare.hpp"
+#include "harness/results/compare.hpp"
 
 namespace castcheck {
 namespace {

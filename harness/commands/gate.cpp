@@ -4,7 +4,7 @@
 #include "harness/commands/select.hpp"
 #include "harness/engine/check_cast.hpp"
 #include "harness/fuzz/fuzz.hpp"
-#include "harness/merge.hpp"
+#include "harness/results/merge.hpp"
 #include "harness/system/process.hpp"
 #include "reports/ci.hpp"
 #include "reports/json.hpp"

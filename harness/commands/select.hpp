@@ -4,8 +4,8 @@
 #include <set>
 
 #include "harness/commands/commands.hpp"
-#include "harness/library.hpp"
-#include "harness/merge.hpp"
+#include "harness/manifests/library.hpp"
+#include "harness/results/merge.hpp"
 #include "reports/baseline.hpp"
 
 namespace castcheck {

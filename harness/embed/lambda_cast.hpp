@@ -1,7 +1,7 @@
 // What the arguments of an assertion mean to the engine. All throw Error for bad ones.
 #pragma once
 
-#include "harness/cast.hpp"
+#include "harness/cast/cast.hpp"
 #include "harness/embed/check_lambda.hpp"
 #include "harness/system/workers.hpp"
 

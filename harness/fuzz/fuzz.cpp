@@ -1,13 +1,13 @@
 #include "harness/fuzz/fuzz.hpp"
 
 #include "harness/build/compilers.hpp"
+#include "harness/dispatch/check_part.hpp"
 #include "harness/fuzz/block_fuzzing.hpp"
 #include "harness/fuzz/conclusion.hpp"
 #include "harness/fuzz/python_runner.hpp"
 #include "harness/fuzz/saved.hpp"
 #include "harness/fuzz/search.hpp"
 #include "harness/fuzz/shrink.hpp"
-#include "harness/operations/check_operation.hpp"
 #include "harness/python/casts.hpp"
 #include "reports/text.hpp"
 

@@ -1,7 +1,7 @@
 // Fuzzes casts, and replays what fuzzing found. One cast's trouble does not stop the others.
 #pragma once
 
-#include "harness/cast.hpp"
+#include "harness/cast/cast.hpp"
 #include "reports/baseline.hpp"
 
 namespace castcheck {

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "generators/block_values.hpp"
-#include "harness/blocks/python_subject.hpp"
+#include "harness/python/blocks.hpp"
 #include "harness/runner/block_calls.hpp"
 
 namespace castcheck {

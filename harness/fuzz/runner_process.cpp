@@ -9,6 +9,7 @@
 
 #include "harness/blocks/arrays.hpp"
 #include "harness/blocks/probes.hpp"
+#include "harness/build/operations_source.hpp"
 #include "harness/system/workers.hpp"
 
 namespace castcheck {
@@ -44,7 +45,8 @@ std::shared_ptr<Journal> open_journal(const FileDescriptor& memory, const Cast& 
   journal->seed = options.seed;
   journal->repeats_plainly = options.repeats_plainly;
   if (is_of_blocks(cast.operation)) journal->blocks = fuzzed_claim(cast, 0);
-  const std::string symbol = adapter.symbol + (journal->is_of_blocks() ? kBlockSuffix : "");
+  const std::string symbol =
+      journal->is_of_blocks() ? block_symbol(adapter.symbol) : adapter.symbol;
   symbol.copy(journal->entry_symbol.data(), sizeof(Journal::Text) - 1);
   cast.source.exported.symbol.copy(journal->exported_symbol.data(), sizeof(Journal::Text) - 1);
   return journal;

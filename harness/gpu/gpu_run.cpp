@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "harness/build/adapter_source.hpp"
-#include "harness/build/find_gpu.hpp"
+#include "harness/gpu/find_gpu.hpp"
 #include "harness/gpu/self_tests.hpp"
 #include "harness/system/process.hpp"
 
@@ -40,17 +40,17 @@ Result only_built(Result result, const Cast& cast, const Adapter& adapter, const
 
 }  // namespace
 
-GpuRun::GpuRun(std::span<const Cast> casts, const RunOptions& options)
-    : timeout_seconds_(options.timeout_seconds) {
+GpuRun::GpuRun(std::span<const Cast> casts, const std::string& architecture, double timeout_seconds)
+    : timeout_seconds_(timeout_seconds) {
   const auto needs_compiler = [](const Cast& cast) {
     return is_for_gpu(cast) || vendor_of_file(cast.source.file);
   };
   if (std::ranges::none_of(casts, needs_compiler)) {
-    if (options.architecture.empty()) return;
+    if (architecture.empty()) return;
     throw Error("--arch is for casts on a GPU, and none is selected; see --device");
   }
-  if (!options.architecture.empty()) {
-    gpu_ = gpu_for(options.architecture);
+  if (!architecture.empty()) {
+    gpu_ = gpu_for(architecture);
   } else {
     try {
       gpu_ = find_gpu(preferred_vendor(casts));

@@ -4,14 +4,14 @@
 #include <map>
 
 #include "harness/gpu/session.hpp"
-#include "harness/run_casts.hpp"
 
 namespace castcheck {
 
 class GpuRun {
  public:
-  // Looks for a GPU if a cast needs one. Throws Error if the options' architecture is of no use.
-  GpuRun(std::span<const Cast> casts, const RunOptions& options);
+  // Looks for a GPU if a cast needs one. Throws Error if the architecture is of no use; an
+  // empty one stands for the GPU that is there.
+  GpuRun(std::span<const Cast> casts, const std::string& architecture, double timeout_seconds);
 
   const std::optional<Gpu>& gpu() const { return gpu_; }
   // Empty if it can be built.

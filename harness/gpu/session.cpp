@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "harness/build/find_gpu.hpp"
+#include "harness/gpu/find_gpu.hpp"
 #include "harness/gpu/self_tests.hpp"
 #include "harness/system/shared_array.hpp"
 #include "reports/json.hpp"

@@ -2,10 +2,8 @@
 
 #include <set>
 
-#include "harness/blocks/check_blocks.hpp"
+#include "harness/build/operations_source.hpp"
 #include "harness/operations/run_grid.hpp"
-#include "harness/operations/source.hpp"
-#include "harness/stochastic/check_stochastic.hpp"
 #include "harness/system/shared_array.hpp"
 
 namespace castcheck {
@@ -32,12 +30,6 @@ std::vector<std::optional<OperationEntry>> inspect(std::span<const Adapter> adap
   return {found.begin(), found.end()};
 }
 
-void mark_lacking(Result& result) {
-  result.verdict = Verdict::kSkipped;
-  result.is_lacking = true;
-  result.message = "the type lacks it";
-}
-
 class Check {
  public:
   Check(const Cast& cast, Coverage coverage, const WorkerPool& pool, Result& result)
@@ -45,7 +37,8 @@ class Check {
 
   void run(std::span<const Adapter> adapters) {
     if (!load(adapters)) return;
-    run_grid(*make_grid(), cast_, passes_, coverage_, pool_, result_);
+    run_grid(*make_grid(), cast_, passes_, coverage_, operation_coverage(cast_, is_slow(cast_)),
+             pool_, result_);
   }
 
  private:
@@ -103,13 +96,31 @@ class Check {
   std::vector<const Adapter*> passes_;
 };
 
-void name_part(Result& result, const Cast& cast) {
-  result.operation = cast.operation;
-  result.blocking = cast.blocking;
-  if (cast.part) result.type = cast.part->type;
+}  // namespace
+
+const OperationEntry* load_operation(const Adapter& adapter) {
+  using Function = const OperationEntry*();
+  auto* entry = reinterpret_cast<Function*>(adapter.built.load(operation_symbol(adapter.symbol)));
+  return entry == nullptr ? nullptr : entry();
 }
 
-// Of a constructor or a conversion. The builds must agree.
+Coverage operation_coverage(const Cast& cast, bool directed_only) {
+  const int bits = cast.from.bits();
+  bool is_exhaustive = bits <= kMaxUnaryBits || cast.operation == Operation::kLimits;
+  if (is_comparison(cast.operation)) {
+    is_exhaustive = 2 * bits <= (directed_only ? kMaxEnumeratedBits : kF32.bits());
+  } else if (!is_of_one_type(cast.operation)) {
+    is_exhaustive = !takes_complex(cast.operation) && bits <= kMaxEnumeratedBits &&
+                    !cast.conversion().refuses();
+  }
+  return is_exhaustive ? Coverage::kExhaustive : Coverage::kDirected;
+}
+
+void check_operation(const Cast& cast, std::span<const Adapter> adapters, Coverage coverage,
+                     const WorkerPool& pool, Result& result) {
+  Check(cast, coverage, pool, result).run(adapters);
+}
+
 bool is_lacking(const Cast& cast, std::span<const Adapter> adapters, const WorkerPool& pool) {
   if (!cast.part || !cast.part->is_optional || !adapters.front().exists()) return false;
   std::set<Presence> answers;
@@ -120,69 +131,10 @@ bool is_lacking(const Cast& cast, std::span<const Adapter> adapters, const Worke
   return answers.contains(Presence::kLacking);
 }
 
-}  // namespace
-
-const OperationEntry* load_operation(const Adapter& adapter) {
-  using Function = const OperationEntry*();
-  auto* entry = reinterpret_cast<Function*>(adapter.built.load(operation_symbol(adapter.symbol)));
-  return entry == nullptr ? nullptr : entry();
-}
-
-Result blank_part(const Cast& cast, Coverage coverage) {
-  Result result = blank_result(cast, coverage);
-  name_part(result, cast);
-  if (result.shard && cast.operation == Operation::kStochastic)
-    result.shard->whole = stochastic_coverage(cast, coverage);
-  return result;
-}
-
-Coverage coverage_of_part(const Cast& cast, bool directed_only) {
-  const int bits = cast.from.bits();
-  bool is_exhaustive = bits <= kMaxUnaryBits || cast.operation == Operation::kLimits;
-  if (cast.operation == Operation::kCast) return coverage_for(cast, directed_only);
-  if (cast.operation == Operation::kStochastic) return stochastic_effort(cast, directed_only);
-  if (is_of_blocks(cast.operation)) {
-    is_exhaustive = !directed_only;  // As planned: see label_of_blocks().
-  } else if (is_comparison(cast.operation)) {
-    is_exhaustive = 2 * bits <= (directed_only ? kMaxEnumeratedBits : kF32.bits());
-  } else if (!is_of_one_type(cast.operation)) {
-    is_exhaustive = !takes_complex(cast.operation) && bits <= kMaxEnumeratedBits &&
-                    !cast.conversion().refuses();
-  }
-  return is_exhaustive ? Coverage::kExhaustive : Coverage::kDirected;
-}
-
-Result checked_part(const Cast& cast, Coverage coverage,
-                    const std::function<void(Result&)>& check) {
-  const auto started = std::chrono::steady_clock::now();
-  Result result = blank_part(cast, coverage);
-  try {
-    check(result);
-  } catch (const Error& error) {
-    result.message = error.what();
-    result.passes.clear();
-  }
-  result.seconds =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
-  return result;
-}
-
-Result check_part(const Cast& cast, std::span<const Adapter> adapters, Coverage coverage,
-                  const WorkerPool& pool, const std::function<Result()>& check_plain) {
-  return checked_part(cast, coverage, [&](Result& result) {
-    if (is_of_blocks(cast.operation)) {
-      check_blocks(cast, adapters, coverage, pool, result);
-    } else if (cast.operation == Operation::kStochastic) {
-      check_stochastic(cast, adapters, coverage, pool, result);
-    } else if (cast.operation != Operation::kCast) {
-      Check(cast, coverage, pool, result).run(adapters);
-    } else if (is_lacking(cast, adapters, pool)) {
-      mark_lacking(result);
-    } else {
-      result = check_plain();
-      name_part(result, cast);
-    }
-  });
+void mark_lacking(Result& result) {
+  result.verdict = Verdict::kSkipped;
+  result.is_lacking = true;
+  result.message = "the type lacks it";
 }
 
 }  // namespace castcheck

@@ -1,19 +1,18 @@
-// Checks a cast of any kind: an operation here, and a plain cast as the caller says.
+// Checks a type's limits or one of its operations, or a cast with a complex type.
 #pragma once
 
 #include "harness/engine/check_cast.hpp"
 
 namespace castcheck {
 
-// As blank_result() and coverage_for(), which know only plain casts.
-Result blank_part(const Cast& cast, Coverage coverage);
-Coverage coverage_of_part(const Cast& cast, bool directed_only);
+Coverage operation_coverage(const Cast& cast, bool directed_only);
 
-// A blank result that `check` has filled in, with its time. An Error becomes its message.
-Result checked_part(const Cast& cast, Coverage coverage, const std::function<void(Result&)>& check);
+// Throws Error if it cannot check.
+void check_operation(const Cast& cast, std::span<const Adapter> adapters, Coverage coverage,
+                     const WorkerPool& pool, Result& result);
 
-// Whatever goes wrong is in the result; only Interrupted is thrown.
-Result check_part(const Cast& cast, std::span<const Adapter> adapters, Coverage coverage,
-                  const WorkerPool& pool, const std::function<Result()>& check_plain);
+// Whether the type lacks a constructor or a conversion. Throws Error if the builds disagree.
+bool is_lacking(const Cast& cast, std::span<const Adapter> adapters, const WorkerPool& pool);
+void mark_lacking(Result& result);
 
 }  // namespace castcheck

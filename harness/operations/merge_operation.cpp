@@ -4,7 +4,6 @@
 #include <map>
 
 #include "harness/operations/ledger.hpp"
-#include "harness/stochastic/check_stochastic.hpp"
 
 namespace castcheck {
 namespace {
@@ -53,7 +52,6 @@ Result merge_operation(std::span<const Result* const> shares) {
   std::ranges::sort(merged.examples, {}, number_of);
   merged.examples.resize(std::min(merged.examples.size(), Ledger::kExamples));
   merged.verdict = merged.tally.mismatches() == 0 ? Verdict::kPass : Verdict::kFail;
-  steady_digest(merged);
   return merged;
 }
 

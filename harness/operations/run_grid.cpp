@@ -1,7 +1,6 @@
 #include "harness/operations/run_grid.hpp"
 
 #include "generators/directed.hpp"
-#include "harness/operations/check_operation.hpp"
 #include "harness/operations/merge_operation.hpp"
 #include "harness/system/shared_array.hpp"
 #include "reports/text.hpp"
@@ -12,11 +11,12 @@ namespace {
 class GridRun {
  public:
   GridRun(Grid& grid, const Cast& cast, std::span<const Adapter* const> passes, Coverage coverage,
-          const WorkerPool& pool, Result& result)
+          Coverage usual, const WorkerPool& pool, Result& result)
       : grid_(grid),
         cast_(cast),
         passes_(passes),
         coverage_(coverage),
+        usual_(usual),
         pool_(pool),
         result_(result) {}
 
@@ -77,9 +77,8 @@ class GridRun {
     if (!is_of_one_type(cast_.operation))
       std::ranges::copy(options_for(result_.rule), std::back_inserter(words));
     std::ranges::copy(grid_.options(first), std::back_inserter(words));
-    const Coverage usual = coverage_of_part(cast_, is_slow(cast_));
-    if (coverage_ < usual) words.emplace_back("--full");
-    if (coverage_ > usual) words.emplace_back("--quick");
+    if (coverage_ < usual_) words.emplace_back("--full");
+    if (coverage_ > usual_) words.emplace_back("--quick");
     if (!cast_.command_flags.empty()) words.emplace_back("--");
     std::ranges::copy(cast_.command_flags, std::back_inserter(words));
     return shell_text(words);
@@ -140,6 +139,7 @@ class GridRun {
   const Cast& cast_;
   std::span<const Adapter* const> passes_;
   Coverage coverage_;  // As planned.
+  Coverage usual_;
   const WorkerPool& pool_;
   Result& result_;
   bool is_preview_ = false;
@@ -150,8 +150,8 @@ class GridRun {
 }  // namespace
 
 void run_grid(Grid& grid, const Cast& cast, std::span<const Adapter* const> passes,
-              Coverage coverage, const WorkerPool& pool, Result& result) {
-  GridRun(grid, cast, passes, coverage, pool, result).run();
+              Coverage coverage, Coverage usual, const WorkerPool& pool, Result& result) {
+  GridRun(grid, cast, passes, coverage, usual, pool, result).run();
 }
 
 }  // namespace castcheck

@@ -5,8 +5,9 @@
 
 namespace castcheck {
 
-// `passes` has the build of each pass, at most Ledger::kMaxPasses. `coverage` is as planned.
+// `passes` has the build of each pass, at most Ledger::kMaxPasses. `coverage` is as planned, and
+// `usual` as it would be with neither --quick nor --full.
 void run_grid(Grid& grid, const Cast& cast, std::span<const Adapter* const> passes,
-              Coverage coverage, const WorkerPool& pool, Result& result);
+              Coverage coverage, Coverage usual, const WorkerPool& pool, Result& result);
 
 }  // namespace castcheck

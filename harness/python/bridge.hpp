@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/python/program.hpp"
+#include "harness/cast/python_program.hpp"
 #include "harness/system/workers.hpp"
 #include "oracles/format.hpp"
 #include "reports/result.hpp"

@@ -3,10 +3,10 @@
 #include <list>
 
 #include "generators/few_calls.hpp"
-#include "harness/blocks/check_blocks.hpp"
+#include "harness/dispatch/check_part.hpp"
 #include "harness/engine/ask.hpp"
 #include "harness/engine/check_cast.hpp"
-#include "harness/operations/check_operation.hpp"
+#include "harness/python/blocks.hpp"
 
 namespace castcheck::python {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "harness/cast.hpp"
+#include "harness/cast/cast.hpp"
 #include "harness/python/bridge.hpp"
 #include "reports/explanation.hpp"
 

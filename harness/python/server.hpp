@@ -12,7 +12,7 @@
 #include <span>
 #include <string>
 
-#include "harness/python/program.hpp"
+#include "harness/cast/python_program.hpp"
 #include "harness/system/process.hpp"
 #include "harness/system/shared_array.hpp"
 

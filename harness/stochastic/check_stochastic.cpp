@@ -1,6 +1,7 @@
 #include "harness/stochastic/check_stochastic.hpp"
 
 #include "harness/build/adapter_source.hpp"
+#include "harness/engine/check_cast.hpp"
 #include "harness/operations/run_grid.hpp"
 #include "harness/stochastic/unit_check.hpp"
 #include "harness/system/shared_array.hpp"
@@ -133,7 +134,7 @@ void check_stochastic(const Cast& cast, std::span<const Adapter> adapters, Cover
                                   adapters.front().callback
                                       ? stochastic::callback_rounder(subjects.front())
                                       : stochastic::compiled_rounder(subjects));
-  run_grid(grid, cast, passes, effort, pool, result);
+  run_grid(grid, cast, passes, effort, stochastic_effort(cast, is_slow(cast)), pool, result);
 }
 
 void steady_digest(Result& result) {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "generators/directed.hpp"
-#include "harness/cast.hpp"
+#include "harness/cast/cast.hpp"
 
 namespace castcheck::stochastic {
 

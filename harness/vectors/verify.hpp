@@ -2,7 +2,7 @@
 // may come in any order, with repeats, and memory does not grow with their number.
 #pragma once
 
-#include "harness/cast.hpp"
+#include "harness/cast/cast.hpp"
 #include "harness/vectors/line_reader.hpp"
 
 namespace castcheck {

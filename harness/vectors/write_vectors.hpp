@@ -1,7 +1,7 @@
 // Writes a cast's inputs with their right outputs, as text, in ascending order of input.
 #pragma once
 
-#include "harness/cast.hpp"
+#include "harness/cast/cast.hpp"
 
 namespace castcheck {
 

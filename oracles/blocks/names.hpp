@@ -1,17 +1,10 @@
-// Block formats and their rules by name. Parsers throw Error with the choices.
+// The rules of block formats by name. Parsers throw Error with the choices.
 #pragma once
-
-#include <optional>
 
 #include "oracles/blocks/claim.hpp"
 #include "oracles/named_rules.hpp"
 
 namespace castcheck {
-
-// Empty for a name, in small letters, that does not look like a block format's.
-std::optional<Scalar> parse_block_format(const std::string& name);
-std::string block_format_name(const Scalar& scalar);
-std::string block_format_names();
 
 // A setting that only block formats have. It is kept among a rule's parts.
 struct BlockPart {

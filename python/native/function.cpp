@@ -2,9 +2,9 @@
 
 #include <nanobind/stl/string.h>
 
+#include "harness/dispatch/check_part.hpp"
 #include "harness/engine/callback.hpp"
 #include "harness/engine/subject.hpp"
-#include "harness/operations/check_operation.hpp"
 #include "harness/python/casts.hpp"
 #include "harness/system/process.hpp"
 #include "reports/progress.hpp"

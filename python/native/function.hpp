@@ -1,7 +1,7 @@
 // Checks a function in this interpreter.
 #pragma once
 
-#include "harness/cast.hpp"
+#include "harness/cast/cast.hpp"
 #include "python/native/buffer.hpp"
 
 namespace castcheck::native {

@@ -5,8 +5,8 @@
 #include <nanobind/stl/vector.h>
 
 #include "generators/few_calls.hpp"
+#include "harness/dispatch/check_part.hpp"
 #include "harness/embed/lambda_cast.hpp"
-#include "harness/operations/check_operation.hpp"
 #include "harness/python/casts.hpp"
 #include "python/native/function.hpp"
 #include "python/native/memo.hpp"

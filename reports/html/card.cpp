@@ -1,6 +1,6 @@
 #include "reports/html/card.hpp"
 
-#include "reports/html/markup.hpp"
+#include "reports/markup.hpp"
 #include "reports/operation_text.hpp"
 #include "reports/terminal.hpp"
 #include "reports/text.hpp"

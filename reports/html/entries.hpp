@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "reports/html/markup.hpp"
+#include "reports/markup.hpp"
 #include "reports/result.hpp"
 
 namespace castcheck::html {

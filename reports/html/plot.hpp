@@ -1,7 +1,7 @@
 // Where a failing cast's mismatches lie on the number line, as inline SVG.
 #pragma once
 
-#include "reports/html/markup.hpp"
+#include "reports/markup.hpp"
 #include "reports/result.hpp"
 
 namespace castcheck::html {

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "reports/html/axis.hpp"
-#include "reports/html/markup.hpp"
+#include "reports/markup.hpp"
 
 namespace castcheck::html {
 

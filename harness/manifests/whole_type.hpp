@@ -1,7 +1,7 @@
 // Turns a C++ type and its format into its parts: constructors, conversions and operations.
 #pragma once
 
-#include "harness/cast.hpp"
+#include "harness/cast/cast.hpp"
 
 namespace castcheck {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/cast.hpp"
+#include "harness/cast/cast.hpp"
 
 namespace castcheck {
 

@@ -1,17 +1,16 @@
-#include "harness/run_casts.hpp"
+#include "harness/run/run_casts.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <ranges>
 
 #include "generators/all_inputs.hpp"
-
+#include "harness/dispatch/check_part.hpp"
 #include "harness/gpu/gpu_run.hpp"
-#include "harness/gpu/host_and_device.hpp"
-#include "harness/lanes.hpp"
 #include "harness/matrix/matrix.hpp"
-#include "harness/operations/check_operation.hpp"
 #include "harness/python/casts.hpp"
+#include "harness/results/host_and_device.hpp"
+#include "harness/results/lanes.hpp"
 #include "harness/vectors/verify.hpp"
 #include "reports/progress.hpp"
 
@@ -55,7 +54,7 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
     cast.shard = options.shard;
     if (cast.operation != Operation::kCast) cast.matrix.reset();
   }
-  const GpuRun gpu_run(casts, options);
+  const GpuRun gpu_run(casts, options.architecture, options.timeout_seconds);
   std::vector<const Cast*> runnable;
   double total_weight = 0;
   for (const Cast& cast : casts) {

@@ -1,4 +1,4 @@
-#include "harness/library.hpp"
+#include "harness/manifests/library.hpp"
 
 #include <glob.h>
 

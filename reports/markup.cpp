@@ -1,4 +1,4 @@
-#include "reports/html/markup.hpp"
+#include "reports/markup.hpp"
 
 #include <array>
 #include <bit>

@@ -1,9 +1,9 @@
-#include "harness/operations/whole_type.hpp"
+#include "harness/manifests/whole_type.hpp"
 
 #include <algorithm>
 
 #include "harness/build/flags.hpp"
-#include "harness/manifest.hpp"
+#include "harness/manifests/manifest.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {

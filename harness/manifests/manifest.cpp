@@ -1,4 +1,4 @@
-#include "harness/manifest.hpp"
+#include "harness/manifests/manifest.hpp"
 
 #include <map>
 #include <ranges>
@@ -7,8 +7,8 @@
 
 #include "harness/build/flags.hpp"
 #include "harness/build/symbol.hpp"
-#include "harness/cast_keys.hpp"
-#include "harness/operations/whole_type.hpp"
+#include "harness/manifests/cast_keys.hpp"
+#include "harness/manifests/whole_type.hpp"
 #include "harness/python/casts.hpp"
 #include "reports/text.hpp"
 

@@ -1,4 +1,4 @@
-#include "harness/compare.hpp"
+#include "harness/results/compare.hpp"
 
 #include "generators/all_inputs.hpp"
 #include "generators/directed.hpp"

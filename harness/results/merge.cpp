@@ -1,13 +1,14 @@
-#include "harness/merge.hpp"
+#include "harness/results/merge.hpp"
 
 #include <algorithm>
 #include <map>
 
 #include "generators/all_inputs.hpp"
 #include "generators/directed.hpp"
-#include "harness/gpu/host_and_device.hpp"
-#include "harness/lanes.hpp"
 #include "harness/operations/merge_operation.hpp"
+#include "harness/results/host_and_device.hpp"
+#include "harness/results/lanes.hpp"
+#include "harness/stochastic/check_stochastic.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {
@@ -181,7 +182,11 @@ std::optional<std::vector<Ramp>> merge_traces(const Shares& shares) {
 }
 
 Result merge_by_one_rule(const Shares& shares) {
-  if (shares.front()->operation != Operation::kCast) return merge_operation(shares);
+  if (shares.front()->operation != Operation::kCast) {
+    Result merged = merge_operation(shares);
+    steady_digest(merged);
+    return merged;
+  }
   Result merged = *shares.front();
   merged.coverage = merged.shard.value().whole;
   for (const Result* share : std::span(shares).subspan(1)) {

@@ -1,6 +1,6 @@
-#include "harness/gpu/host_and_device.hpp"
+#include "harness/results/host_and_device.hpp"
 
-#include "harness/compare.hpp"
+#include "harness/results/compare.hpp"
 #include "reports/host_text.hpp"
 #include "reports/text.hpp"
 
@@ -8,20 +8,20 @@ namespace castcheck {
 namespace {
 
 HostComparison compare_sides(const Result& host, const Result& device) {
-  using Outcome = HostComparison::Outcome;
+  using Sides = HostComparison::Outcome;
   if (host.was_cut_short() || device.was_cut_short()) {
     const bool both = host.was_cut_short() && device.was_cut_short();
-    return {.outcome = both ? Outcome::kUnknown : Outcome::kDifferent,
+    return {.outcome = both ? Sides::kUnknown : Sides::kDifferent,
             .text = fmt::format("{} crashed or hung", both ? "both" : "only one side")};
   }
   const Comparison found = compare(host, device, {});
-  HostComparison sides{Outcome::kUnknown, found.inputs, found.differing, found.open};
-  if (found.outcome == Comparison::Outcome::kSame) sides.outcome = Outcome::kSame;
+  HostComparison sides{Sides::kUnknown, found.inputs, found.differing, found.open};
+  if (found.outcome == Comparison::Outcome::kSame) sides.outcome = Sides::kSame;
   // The two sides shuffle into calls of other lengths, so one fault can show on other inputs.
   const bool may_be_one_fault = found.differing == 0 && host.trace && device.trace &&
                                 host.tally.variation != 0 && device.tally.variation != 0;
   if (found.outcome == Comparison::Outcome::kDifferent && !may_be_one_fault)
-    sides.outcome = Outcome::kDifferent;
+    sides.outcome = Sides::kDifferent;
   if (!found.ranges.empty()) {
     const Difference& first = found.ranges.front();
     sides.text =

@@ -1,8 +1,8 @@
 // Reads the keys that a manifest's casts and types share. Errors name the file and the line.
 #pragma once
 
-#include "harness/cast.hpp"
-#include "harness/toml_table.hpp"
+#include "harness/cast/cast.hpp"
+#include "harness/manifests/toml_table.hpp"
 
 namespace castcheck {
 

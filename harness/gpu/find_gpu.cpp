@@ -1,10 +1,10 @@
-#include "harness/build/find_gpu.hpp"
+#include "harness/gpu/find_gpu.hpp"
 
 #include <algorithm>
 #include <regex>
 
 #include "gpu/interface.hpp"
-#include "harness/library.hpp"
+#include "harness/manifests/library.hpp"
 #include "harness/system/shared_array.hpp"
 #include "harness/system/workers.hpp"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/python/program.hpp"
+#include "harness/cast/python_program.hpp"
 #include "harness/system/files.hpp"
 #include "oracles/blocks/names.hpp"
 #include "oracles/judge.hpp"

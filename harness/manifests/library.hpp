@@ -1,7 +1,7 @@
 // Finds the installed copy of a manifest's library.
 #pragma once
 
-#include "harness/manifest.hpp"
+#include "harness/manifests/manifest.hpp"
 
 namespace castcheck {
 

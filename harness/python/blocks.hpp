@@ -16,4 +16,8 @@ BlockSubject python_block_subject(const Cast& cast, const python::Servers& serve
 // False where the cast's condition is. Throws Error if a first call shows a mistake in its code.
 bool try_python_blocks(const Cast& cast, python::Servers& servers, const WorkerPool& pool);
 
+// Whatever goes wrong is in the result; only Interrupted is thrown.
+Result check_python_blocks(const Cast& cast, python::Servers& servers, Coverage planned,
+                           const WorkerPool& pool);
+
 }  // namespace castcheck

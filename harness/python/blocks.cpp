@@ -1,9 +1,11 @@
-#include "harness/blocks/python_subject.hpp"
+#include "harness/python/blocks.hpp"
 
 #include <cstring>
 
 #include "harness/adapter/abi.h"
+#include "harness/blocks/check_blocks.hpp"
 #include "harness/blocks/probes.hpp"
+#include "harness/dispatch/check_part.hpp"
 #include "harness/python/casts.hpp"
 #include "reports/text.hpp"
 
@@ -123,6 +125,21 @@ bool try_python_blocks(const Cast& cast, python::Servers& servers, const WorkerP
   throw Error("the subject {}\n  `x` is a flat {} array of {}, and {}", failure->text,
               python::kTensorsNames[cast.tensors], python::dtype_of(cast.from),
               claim.quantises ? "the result is (scales, elements)" : "`scales` one of uint8");
+}
+
+Result check_python_blocks(const Cast& cast, python::Servers& servers, Coverage planned,
+                           const WorkerPool& pool) {
+  return checked_part(cast, label_of_blocks(cast, planned), [&](Result& result) {
+    Adapter adapter;
+    std::vector<const Adapter*> passes;
+    if (try_python_blocks(cast, servers, pool)) passes.push_back(&adapter);
+    result.builds = {adapter.info = servers.build()};
+    if (result.shard) result.shard->sources = servers.sources();
+    const auto load = [&](Calls& calls, std::size_t) {
+      return python_block_subject(cast, servers, calls.worker().index());
+    };
+    run_block_passes(cast, passes, load, planned, servers.serving(pool), result);
+  });
 }
 
 }  // namespace castcheck

@@ -1,4 +1,4 @@
-#include "harness/lanes.hpp"
+#include "harness/results/lanes.hpp"
 
 #include <algorithm>
 

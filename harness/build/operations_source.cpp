@@ -1,8 +1,7 @@
-#include "harness/operations/source.hpp"
+#include "harness/build/operations_source.hpp"
 
 #include <algorithm>
 
-#include "harness/blocks/check_blocks.hpp"
 #include "harness/build/adapter_source.hpp"
 #include "oracles/limits.hpp"
 #include "reports/text.hpp"
@@ -34,6 +33,18 @@ constexpr std::string_view kEntry = R"(
 CASTCHECK_EXPORT const castcheck_operations::Entry* {symbol}() {{
   static const castcheck_operations::Entry castcheck_it = {entry};
   return &castcheck_it;
+}}
+)";
+
+constexpr std::string_view kBlockFunction = R"(
+CASTCHECK_EXPORT void {symbol}(void* castcheck_in, uint8_t* scales, void* castcheck_out, size_t n, float tensor_scale) {{
+  {input}* in = ({input}*)castcheck_in;
+  {output}* out = ({output}*)castcheck_out;
+  (void)in, (void)scales, (void)out, (void)n, (void)tensor_scale;
+#line 1 "--array"
+{code}
+#line 1 "the adapter"
+  ;
 }}
 )";
 
@@ -114,6 +125,13 @@ EntryText entry_text(const Cast& cast, const std::string& prefix) {
   if (cast.operation != Operation::kCast) return call_entry_text(cast, part, prefix);
   return {"", fmt::format("castcheck_operations::conversion_entry<{}, {}>()", part.to_type,
                           part.from_type)};
+}
+
+// In the common part of C and C++.
+std::string block_source(const Cast& cast, const std::string& symbol) {
+  return fmt::format(kBlockFunction, arg("symbol", block_symbol(symbol)),
+                     arg("input", element_type(cast.from)), arg("output", element_type(cast.to)),
+                     arg("code", cast.code));
 }
 
 bool has_plain_loops(const Cast& cast) {

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "harness/cast.hpp"
+#include "harness/cast/cast.hpp"
 
 namespace castcheck {
 
@@ -16,5 +16,7 @@ std::string bare_source(const Cast& cast);
 
 // The function that returns an Entry, for the cast whose castcheck_entry would be at `symbol`.
 inline std::string operation_symbol(const std::string& symbol) { return symbol + "_operation"; }
+// The same for a quantiser's or a dequantiser's function.
+inline std::string block_symbol(const std::string& symbol) { return symbol + "_blocks"; }
 
 }  // namespace castcheck

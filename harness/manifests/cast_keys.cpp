@@ -1,7 +1,7 @@
-#include "harness/cast_keys.hpp"
+#include "harness/manifests/cast_keys.hpp"
 
 #include "harness/build/flags.hpp"
-#include "harness/manifest.hpp"
+#include "harness/manifests/manifest.hpp"
 
 namespace castcheck {
 namespace {
