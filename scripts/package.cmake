@@ -18,3 +18,15 @@ configure_file(scripts/castcheck-config.cmake.in package/castcheck-config.cmake 
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/package/castcheck-config-version.cmake"
                                  COMPATIBILITY SameMinorVersion)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION ${package})
+
+# `cpack` makes a Debian package, which depends on the libraries that the program links.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The castcheck maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Checks low-precision number conversions on every input")
+set(CPACK_PACKAGE_DESCRIPTION "Holds fp16, bf16, fp8, fp6 and fp4 casts to an exact oracle, and says why one is wrong.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS g++)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang, libclang-rt-dev, libfmt-dev, libhwy-dev, python3-numpy")
+include(CPack)

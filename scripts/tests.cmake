@@ -53,7 +53,7 @@ add_test(NAME parsers_fuzz COMMAND "${PROJECT_SOURCE_DIR}/scripts/fuzz-parsers" 
 set_tests_properties(parsers_fuzz PROPERTIES ENVIRONMENT "CASTCHECK_BUILD=${PROJECT_BINARY_DIR}")
 
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
-     oracles/*_test.py gpu/*_test.py harness/*_test.py python/*_test.py reports/*_test.py)
+     docs/*_test.py oracles/*_test.py gpu/*_test.py harness/*_test.py python/*_test.py reports/*_test.py)
 foreach(test ${python_tests})
   add_test(NAME ${test} COMMAND "${PROJECT_BINARY_DIR}/venv/bin/python" -m pytest -q ${test}
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
