@@ -147,6 +147,13 @@ inline constexpr bool kIsBlank<
     Limits, std::enable_if_t<!Limits::is_specialized && !Limits::is_signed && Limits::radix == 0 &&
                              Limits::digits == 0 && Limits::max_exponent == 0>> = true;
 
+// Stands in for that template, whose functions compile only for a type with a default constructor.
+struct Blank {};
+template <>
+inline constexpr bool kIsBlank<Blank> = true;
+template <class Limits>
+using OrBlank = std::conditional_t<kIsBlank<Limits>, Blank, Limits>;
+
 // `read(index, output)` is read_limit() for the member at that index.
 template <bool (&read)(std::uint64_t, std::uint64_t*)>
 Entry limits_entry() {

@@ -84,7 +84,10 @@ static bool {0}read(std::uint64_t castcheck_index, std::uint64_t* castcheck_out)
   }}
 }}
 )",
-                      prefix, cast.code, cases, names),
+                      prefix,
+                      part.is_optional ? fmt::format("castcheck_operations::OrBlank<{}>", cast.code)
+                                       : cast.code,
+                      cases, names),
           part.is_optional
               ? fmt::format("castcheck_operations::kIsBlank<{}limits> ? castcheck_operations::Entry"
                             "{{castcheck_operations::Presence::kLacking}} : {}",

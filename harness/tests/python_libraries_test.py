@@ -7,7 +7,7 @@ import pytest
 from driver import ALL_FLOATS, BUILD, Castcheck, causes
 from sweep_test import documented_findings
 
-LIBRARIES = ["numpy", "ml_dtypes", "torch", "jax", "onnx", "onnxruntime"]
+LIBRARIES = ["numpy", "ml_dtypes", "torch", "jax", "onnx", "onnxruntime", "gfloat", "torchao"]
 
 
 def in_this_python(program, folder):

@@ -8,8 +8,13 @@ from driver import ALL_FLOATS, BUILD, CONVERTERS, ROOT, Castcheck, causes, cpu_h
 
 OLD_C10 = BUILD / "c10-2.10"
 NARROW_C10 = ["f16", "bf16", "e5m2", "e4m3fn", "e4m3fnuz", "e5m2fnuz"]
-# No package that scripts/setup can reach has MIGraphX. libraries_test.py checks one that is there.
-INSTALLED = {path.stem for path in (ROOT / "harness/subjects").glob("*.toml")} - {"migraphx"}
+# python_libraries_test.py has the others. No package that scripts/setup can reach has MIGraphX, and
+# libraries_test.py checks one that is there.
+INSTALLED = {
+    path.stem
+    for path in (ROOT / "harness/subjects").glob("*.toml")
+    if "\nmodule = " not in path.read_text()
+} - {"migraphx"}
 # The findings are those of these versions. Another release of Debian has others.
 DEBIANS = {"glm": "0.9.9.8", "highway": "1.0.3", "opencv": "4.6.0", "simde": "0.7.4"}
 NEED_AVX512_BF16 = {"x86/f32-bf16-avx512", "clang/f32-bf16", "hip/f32-bf16"}

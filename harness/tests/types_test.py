@@ -141,6 +141,12 @@ def test_a_negation_through_float_may_give_a_zero_that_the_format_lacks(castchec
     check_type(castcheck, source, "Tiny", *options, status=0)
 
 
+def test_a_type_without_limits_needs_no_default_constructor(castcheck):
+    header = castcheck.write("code.hpp", "struct Code { Code(int); char bits; };")
+    options = ["--type", "Code", "--format", "e5m2", "--part", "limits", "--", "-O0"]
+    assert "the type lacks it" in castcheck.refusal("check", header, *options)
+
+
 def test_a_fault_of_the_portable_build_alone(castcheck):
     source = "#ifdef __SSE4_1__\n#define X -1\n#else\n#define X 1\n#endif\n#define Y 2\n" + BF16
     options = ["--format", "bf16", "--part", "lt", "--quick"]
