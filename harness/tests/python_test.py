@@ -298,3 +298,9 @@ def test_shards_merge_only_if_every_module_is_the_same(castcheck):
     assert (merged["digest"], merged["mismatches"]) == (whole["digest"], whole["mismatches"])
     castcheck.write("shift.py", "BITS = 4 + 4")
     assert "hash of the sources" in castcheck.refusal("merge", "1.json", shard(2))
+
+
+def test_the_last_results_memory_does_not_stand_in_for_an_unwritten_output(castcheck):
+    source = "f = lambda x: np.not_equal(x, 0, np.empty(len(x), bool), where=x != 1.2345)"
+    file = castcheck.write("skips.py", f"import numpy as np\n{source}")
+    assert castcheck.check("f(x)", "f32 bool", "--domain", "1..2", file=file)["mismatches"] == 1

@@ -8,6 +8,7 @@ from __future__ import annotations
 import importlib
 import re
 import sys
+import weakref
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -121,3 +122,48 @@ def _as_array(result: Any) -> Array:
         what = "None" if result is None else f"of the type {type(result).__name__}"
         raise UnusableError(f"the result is {what}, not an array")
     return np.asarray(result)
+
+
+class Leftovers:
+    """The memory of a call's results. The allocator hands it to the next call, where an output that
+    is never written would find a right code in its place. So it is inverted as it is freed."""
+
+    _WIDEST = 8  # Beyond this many times a result's size, the memory is something else's.
+
+    def __init__(self) -> None:
+        self._owners: list[Any] = []
+
+    def hold(self, result: Any) -> None:
+        """Before read_result(), after which torch no longer tells its own memory from borrowed."""
+        torch = sys.modules.get("torch")
+        owner: Any = result
+        if isinstance(result, np.ndarray):
+            while isinstance(owner.base, np.ndarray):
+                owner = owner.base
+            if owner.flags.owndata and owner.flags.carray and not owner.dtype.hasobject:
+                self._hold(owner, owner.nbytes, result)
+        elif torch is not None and type(result) is torch.Tensor and result.layout == torch.strided:
+            owner = result.untyped_storage()
+            if owner.resizable():
+                self._hold(owner, owner.nbytes(), result)
+
+    def _hold(self, owner: Any, size: int, result: Any) -> None:
+        if size <= self._WIDEST * result.nbytes:
+            self._owners.append(owner)
+
+    def release(self) -> None:
+        """What the subject turns out to keep is put back as it was."""
+        while self._owners:
+            kept = weakref.ref(self._owners[-1])
+            _invert(self._owners.pop())
+            if (owner := kept()) is not None:
+                _invert(owner)
+
+
+def _invert(owner: Any) -> None:
+    if isinstance(owner, np.ndarray):
+        data = np.ndarray(owner.nbytes, np.uint8, owner)
+        np.invert(data, out=data)
+    else:
+        torch = sys.modules["torch"]
+        torch.empty(0, dtype=torch.uint8, device=owner.device).set_(owner).bitwise_not_()

@@ -30,6 +30,7 @@ else:
     import _arrays
 
 _LONGEST_REQUEST = 1 << 17
+_LEFTOVERS = _arrays.Leftovers()
 _LIBRARIES = ("numpy", "ml_dtypes", "torch", "jax", "jaxlib", "triton", "onnx", "onnxruntime")
 
 
@@ -140,6 +141,7 @@ def prepare(request: Any, names: dict[str, Any], memory: mmap.mmap) -> Callable[
     targets = [(one["format"], one["offset"]) for one in request["results"]]
 
     def call() -> bytes:
+        _LEFTOVERS.release()
         returned = function(*[make(argument.view()) for argument in arguments])
         if len(targets) == 1:
             returned = (returned,)
@@ -147,6 +149,7 @@ def prepare(request: Any, names: dict[str, Any], memory: mmap.mmap) -> Callable[
             raise _arrays.UnusableError(f"the result must be a tuple of {len(targets)} arrays")
         results = []
         for index, (target, offset) in enumerate(targets):
+            _LEFTOVERS.hold(returned[index])
             array = _arrays.read_result(returned[index], target)
             if array.nbytes > request["room"]:
                 raise _arrays.UnusableError(f"the result, of the shape {array.shape}, is too large")

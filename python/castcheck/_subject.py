@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from castcheck import _core, _devices
-from castcheck._arrays import Array, UnusableError, argument_maker, read_result
+from castcheck._arrays import Array, Leftovers, UnusableError, argument_maker, read_result
 
 _FIRST_CALL = 4096  # A length that later calls have too.
 _NO_STARTS = np.empty(0, np.int64)
@@ -36,6 +36,7 @@ class Subject:
         self._argument = argument_maker(tensors, self._device.place if self._device else device)
         # Copied to a device, an array is aligned anew. JAX has no other kind.
         self._slices_there = self._device is not None and tensors == "torch"
+        self._leftovers = Leftovers()
         self.exception: Exception | None = None
         self.first_failure = ""
         self.device_call = _devices.LONG_CALL if self._device else 0
@@ -65,13 +66,16 @@ class Subject:
 
     def _call(self, arguments: list[Any]) -> Any:
         """Returns _RAISED if the function raised."""
+        self._leftovers.release()
         try:
-            return self._function(*arguments)
+            result = self._function(*arguments)
         except SystemExit as error:  # Its status could pass for the check's.
             raise RuntimeError("the function exits the interpreter") from error
         except Exception as error:
             self.exception = error
             return _RAISED
+        self._leftovers.hold(result)
+        return result
 
     def _failure(self) -> str:
         text = " ".join(str(self.exception).split())[:200].encode(errors="replace").decode()

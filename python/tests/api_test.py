@@ -158,6 +158,29 @@ def test_the_last_calls_result_does_not_stand_in_for_an_unwritten_one():
     assert (found(result), result.mismatches) == ({"position"}, 1)
 
 
+def skips_in_numpy(x):
+    return np.not_equal(x, 0, out=np.empty(len(x), bool), where=x != np.float32(1.2345))
+
+
+def skips_in_torch(x):
+    out = torch.empty(len(x), dtype=torch.bool)
+    return out.masked_fill_(x != 1.2345, True)
+
+
+@pytest.mark.parametrize(
+    ("function", "tensors"), [(skips_in_numpy, "numpy"), (skips_in_torch, "torch")]
+)
+def test_nor_does_it_when_the_allocator_hands_out_its_memory_again(function, tensors):
+    assert check(function, "f32", "bool", domain="1..2", tensors=tensors).mismatches == 1
+
+
+@pytest.mark.parametrize("make", [np.array, torch.tensor, torch.from_numpy])
+def test_an_array_that_the_function_keeps_is_not_changed(make):
+    ones = make(np.ones(1 << 17, bool))
+    assert check(lambda x: ones[: len(x)], "f32", "bool", domain="1..2")
+    assert ones.all()
+
+
 def test_calls_are_few_and_have_few_lengths():
     lengths = []
     assert check(lambda x: lengths.append(x.shape) or bf16(x), "f32", "bf16", quick=True)
