@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 
+#include "harness/commands/earlier_outputs.hpp"
 #include "harness/system/process.hpp"
 
 namespace castcheck {
@@ -423,8 +424,9 @@ ExitStatus run_command_line(std::span<char*> words) {
       {add_vectors(app, arguments), vectors_command},
       {add_verify(app, arguments), verify_command},
       {app.add_subcommand("list", "Show formats, rules and libraries"), list_command}};
+  std::vector<std::string> own = guard_negative_values({words.begin() + 1, dashes});
+  clear_earlier_outputs(own);
   try {
-    std::vector<std::string> own = guard_negative_values({words.begin() + 1, dashes});
     std::ranges::reverse(own);
     app.parse(own);
   } catch (const CLI::Success& request) {

@@ -44,9 +44,8 @@ ExitStatus fuzz(Arguments arguments) {
       std::erase_if(casts, [](const Cast& cast) { return !can_be_fuzzed(cast); });
   if (casts.empty())
     throw Error(
-        "nothing is selected: only C and C++ casts on the CPU can be fuzzed, between real numbers; "
-        "for a "
-        "type, list them in `from` and `to`");
+        "nothing is selected: only casts on the CPU can be fuzzed, of block formats or, in C and "
+        "C++, between real numbers; for a type, list them in `from` and `to`");
 
   if (left_out != 0)
     fmt::print(stderr, "Left out, as they cannot be fuzzed: {} of the casts and parts\n", left_out);

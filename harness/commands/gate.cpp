@@ -102,22 +102,6 @@ std::vector<fs::path> outputs_of(const Arguments& arguments) {
   return outputs;
 }
 
-// A run that stops early must not leave an earlier one's verdict in place. Other files are left
-// alone.
-void clear_earlier_outputs(const Arguments& arguments) {
-  const Gate empty;
-  const auto clear_if_like = [](const std::optional<std::string>& path, const std::string& sample,
-                                std::string_view mark) {
-    const std::string_view start =
-        std::string_view(sample).substr(0, sample.find(mark) + mark.size());
-    if (path && fs::is_regular_file(*path) && read_file(*path).starts_with(start))
-      write_file(*path, "");
-  };
-  clear_if_like(arguments.junit, to_junit(empty), "castcheck");
-  clear_if_like(arguments.markdown, to_markdown(empty), "The gate");
-  clear_if_like(arguments.record, to_json(Report{}), "castcheck");
-}
-
 ExitStatus record(const Manifest& manifest, const Arguments& arguments, const std::string& path) {
   const Report report = run_project(manifest, arguments);
   write_file(path, to_json(report));
@@ -131,7 +115,6 @@ ExitStatus record(const Manifest& manifest, const Arguments& arguments, const st
 }  // namespace
 
 ExitStatus gate_command(const Arguments& arguments) {
-  clear_earlier_outputs(arguments);
   if (!fs::exists(arguments.config)) {
     throw Error("no such file: '{}'; `castcheck init` writes a start", arguments.config);
   }
