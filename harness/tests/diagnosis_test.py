@@ -63,6 +63,9 @@ CASES = [
     ("f32 e5m2 domain=0..1e-5", "encode(kE5m2, x, {.round = up})", "rounding-mode", "--rule ieee --round up"),
     ("f32 e5m2", "x != x ? 0xfb : encode(kE5m2, x)", "nan-lost", "--rule ieee --nan 0xfb"),
     ("f32 e4m3fn", "x != x ? 0x7f : encode(kE4m3ieee, x)", "wrong-format", "--to e4m3ieee --rule ieee"),
+    ("f16 f32", "(float)decode(kF16, encode(kF16, x))", "wrong-format", None),
+    ("f16 e4m3fn", "encode(kE4m3fn, x)", "wrong-format", None),
+    ("f32 f16", "(uint16_t)std::fmin(std::fabs(x), 6e4)", "wrong-format", None),
     # Several.
     ("f32 e4m3fnuz", "encode(kE4m3fnuz, x, {.flush = true, .keep_zero_sign = true})", "subnormal-flush negative-zero", None),
     ("f32 e5m2", "encode(kE5m2, x, {.round = away, .flush = true})", "ties-away subnormal-flush", "--rule ieee --round nearest-away --flush outputs"),
@@ -119,6 +122,12 @@ def test_planted_faults(planted, index):
             ).returncode
             == 0
         )
+
+
+def test_bits_that_are_mixed_up_with_a_number_are_named(planted):
+    texts = [cause["text"] for result in planted[1] for cause in result["diagnosis"]]
+    assert sum("takes the input's bits for a whole number" in text for text in texts) == 2
+    assert sum("gives the value as a whole number" in text for text in texts) == 1
 
 
 def replay(castcheck, cause):

@@ -1,5 +1,7 @@
 #include "oracles/diagnosis/alternatives.hpp"
 
+#include <bit>
+
 #include "oracles/numbers.hpp"
 #include "oracles/rule_parts.hpp"
 
@@ -173,7 +175,37 @@ std::vector<Claim> siblings(const Claim& claim, Layout::Kind returns, bool with_
   return all;
 }
 
+// Whether 1, 2, 3, 4, 6, 8, 12 and so on each come out as themselves, with a code on one side and a
+// value on the other. Even a subject that rounds on the way leaves those alone.
+bool shows(Mixup mixup, const Claim& claim, const Observed& directed) {
+  const bool reads = mixup == Mixup::kCodeAsNumber;
+  const Format& coded = reads ? claim.from : claim.to;
+  if (coded.is_integer() || coded.bits() > 16) return false;
+  std::size_t witnesses = 0;
+  for (std::uint64_t n = 1; n <= coded.max_finite(); n += std::bit_floor(n / 2 | 1)) {
+    const Value number = whole_number(false, n);
+    const std::uint64_t source = expect(number, claim.from, {}).code;
+    const std::uint64_t target = expect(number, claim.to, {}).code;
+    if (!decode(claim.from, source).is_same(number) || !decode(claim.to, target).is_same(number))
+      continue;
+    const std::uint64_t input = reads ? n : source;
+    const std::uint64_t position = directed.inputs.count_below(input);
+    if (position == directed.inputs.count_through(input)) continue;
+    const Output got = directed.output_at(position);
+    if (got != Output{reads ? target : n}) return false;
+    witnesses += claim.accepts(decode(claim.from, input), got) ? 0 : 1;
+  }
+  return witnesses >= 4;
+}
+
 }  // namespace
+
+Mixup find_mixup(const Claim& claim, const Observed& directed, Layout::Kind returns) {
+  if (shows(Mixup::kCodeAsNumber, claim, directed)) return Mixup::kCodeAsNumber;
+  const bool gives_codes = returns != Layout::Kind::kValue;
+  return gives_codes && shows(Mixup::kNumberAsCode, claim, directed) ? Mixup::kNumberAsCode
+                                                                     : Mixup::kNone;
+}
 
 Output reread(const Output& got, const Claim& declared, const Claim& other, Layout::Kind returns) {
   if (returns != Layout::Kind::kValue || declared.to == other.to) return got;

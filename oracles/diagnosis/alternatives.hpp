@@ -24,4 +24,8 @@ std::optional<Claim> closer_formats(const Claim& claim, const Sample& sample, La
 std::optional<Claim> fitting_formats(const Claim& claim, const Sample& sample, const Observed& all,
                                      Layout::Kind returns);
 
+// A narrow format's code travels in an integer, which converts silently by its value.
+enum class Mixup : std::uint8_t { kNone, kCodeAsNumber, kNumberAsCode };
+Mixup find_mixup(const Claim& claim, const Observed& directed, Layout::Kind returns);
+
 }  // namespace castcheck

@@ -77,7 +77,7 @@ Examiner Diagnoser::make_examiner(const Observed& directed, const Observed* all,
     if (exact_fit_) return {claim_, sample};
   }
   if (!other) other = closer_formats(claim_, sample, returns_);
-  if (!other) return {claim_, sample};
+  if (!other) return {claim_, sample, find_mixup(claim_, directed, returns_)};
   const Sample other_sample(*other, reread(directed, claim_, *other, returns_));
   fit_rule(*other, other_sample);
   return {*other, other_sample};

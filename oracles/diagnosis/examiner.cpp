@@ -40,6 +40,7 @@ struct Examiner::Case {
 Symptom Examiner::examine(std::uint64_t input, const Value& value, const Output& got) const {
   if (got.kind == Output::Kind::kUnwritten) return {Kind::kUnwritten};
   if (got.kind == Output::Kind::kOverrun) return {Kind::kOverrun};
+  if (mixup_ != Mixup::kNone) return {Kind::kWrongFormat, static_cast<std::size_t>(mixup_)};
   if (got.kind == Output::Kind::kStrayBits) return {Kind::kStrayBits};
   if (const auto symptom = examine_by_class(claim_, value, got)) return *symptom;
   const ModelFit::Entry& entry = fit_.entry_for(input);

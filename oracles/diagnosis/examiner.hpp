@@ -3,14 +3,15 @@
 // range does not show the same trouble.
 #pragma once
 
+#include "oracles/diagnosis/alternatives.hpp"
 #include "oracles/diagnosis/symptom.hpp"
 
 namespace castcheck {
 
 class Examiner {
  public:
-  Examiner(const Claim& claim, const Sample& sample)
-      : claim_(claim), sides_(sample.sides), fit_(claim, sample) {}
+  Examiner(const Claim& claim, const Sample& sample, Mixup mixup = Mixup::kNone)
+      : claim_(claim), sides_(sample.sides), fit_(claim, sample), mixup_(mixup) {}
 
   const Claim& claim() const { return claim_; }
   const ModelFit& fit() const { return fit_; }
@@ -36,6 +37,7 @@ class Examiner {
   Claim claim_;
   std::array<Side, 2> sides_;
   ModelFit fit_;
+  Mixup mixup_;
 };
 
 }  // namespace castcheck

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "oracles/diagnosis/alternatives.hpp"
 #include "oracles/rule_parts.hpp"
 
 namespace castcheck {
@@ -99,6 +100,15 @@ std::string first_step_text(const Model& model) {
                      model.through->fraction_bits + 1);
 }
 
+std::string wrong_format_text(const Claim& claim, Mixup mixup) {
+  if (mixup == Mixup::kNone)
+    return fmt::format("is right for {} to {}", name_of(claim.from), name_of(claim.to));
+  return fmt::format("{}; use std::bit_cast or, in Python, .view()",
+                     mixup == Mixup::kCodeAsNumber
+                         ? "takes the input's bits for a whole number"
+                         : "gives the value as a whole number, in place of its bits");
+}
+
 }  // namespace
 
 Cause cause_of(const Symptom& symptom, const Claim& claim, const ModelFit& fit) {
@@ -118,9 +128,8 @@ Cause cause_of(const Symptom& symptom, const Claim& claim, const ModelFit& fit) 
 
 std::string describe(const Symptom& symptom, const Claim& claim, const ModelFit& fit) {
   static constexpr std::array kSorts{"zero", "a number", "infinity", "NaN", "the largest value"};
-  if (symptom.kind == Kind::kWrongFormat) {
-    return fmt::format("is right for {} to {}", name_of(claim.from), name_of(claim.to));
-  }
+  if (symptom.kind == Kind::kWrongFormat)
+    return wrong_format_text(claim, static_cast<Mixup>(symptom.detail));
   if (symptom.kind == Kind::kInfinity && static_cast<Sort>(symptom.detail) == Sort::kInfinity) {
     return "infinity gives an infinity that the rule does not";
   }

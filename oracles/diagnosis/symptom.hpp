@@ -59,9 +59,10 @@ struct Symptom {
     kRefused,
     kNotRefused,
     kOtherBits,
+    // `detail` is a Mixup.
+    kWrongFormat,
     // `detail` is unused.
     kNanBits,
-    kWrongFormat,
     kClamp,
     kFlushedInput,
     kFlushedResult,
