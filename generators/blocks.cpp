@@ -223,7 +223,9 @@ BlockWords coded_blocks(const BlockClaim& claim, std::uint64_t scale, std::size_
   const std::size_t length = is_packed ? 2 * codes * codes : std::max(codes, claim.size());
   BlockWords words;
   for (std::size_t i = 0; i < length; ++i) {
-    const std::size_t k = (i + shift) % length;
+    // Elements that share a byte run through all pairs.
+    const std::size_t place = claim.packing == Packing::kHalves ? claim.nibble(i) : i;
+    const std::size_t k = (place + shift) % length;
     const std::uint64_t code = is_packed ? k / 2 >> (4 * (k % 2)) : 37 * k;
     words.push_back(coded_word((scale + (37 * (i / claim.size()))) & claim.scale().magnitude_mask(),
                                code % codes));

@@ -55,7 +55,7 @@ struct BlockArrays {
     }
     std::ranges::fill(in, 0);
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      in[element_bytes(claim, i + 1) - 1] |= element_in(inputs[i]) << shift(i);
+      in[byte_of(i)] |= element_in(inputs[i]) << shift(i);
       if (i % claim.size() == 0) scales[i / claim.size()] = scale_in(inputs[i]);
     }
   }
@@ -79,8 +79,7 @@ struct BlockArrays {
     const std::uint64_t mask = low_bits(claim.packing == Packing::kNone ? 8 : 4);
     const int size_bits = std::countr_zero(claim.size());
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-      outputs[i] = coded_word(scales[i >> size_bits],
-                              out[element_bytes(claim, i + 1) - 1] >> shift(i) & mask);
+      outputs[i] = coded_word(scales[i >> size_bits], out[byte_of(i)] >> shift(i) & mask);
     }
   }
 
@@ -111,9 +110,11 @@ struct BlockArrays {
   }
 
  private:
-  int shift(std::size_t index) const {
-    if (claim.packing == Packing::kNone) return 0;
-    return (index % 2 == 0) == (claim.packing == Packing::kLowFirst) ? 0 : 4;
+  std::size_t byte_of(std::size_t index) const {
+    return claim.packing == Packing::kNone ? index : claim.nibble(index) / 2;
+  }
+  std::size_t shift(std::size_t index) const {
+    return claim.packing == Packing::kNone ? 0 : 4 * (claim.nibble(index) % 2);
   }
 };
 

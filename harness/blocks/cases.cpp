@@ -98,6 +98,15 @@ std::string missed_text(std::uint32_t missed) {
   return fmt::format("misses a maximum at index {} of its block", fmt::join(indexes, ", "));
 }
 
+std::string packing_text(const BlockClaim& claim, Packing found) {
+  if (found == Packing::kHalves)
+    return "a byte holds an element from each half of its block, as with --packing halves";
+  return fmt::format("{}, as with --packing {}-first",
+                     claim.packing == Packing::kHalves ? "a byte holds two neighbours"
+                                                       : "the nibbles of each byte are swapped",
+                     found == Packing::kLowFirst ? "low" : "high");
+}
+
 std::pair<Cause, std::string> direction_symptom(Rounding direction) {
   Cause cause = direction == Rounding::kTowardZero ? Cause::kTruncation : Cause::kRoundingMode;
   if (direction == Rounding::kNearestAway) cause = Cause::kTiesAway;
@@ -200,10 +209,7 @@ std::pair<Cause, std::string> describe_symptom(const BlockClaim& claim, const Ha
     case kOverrun: return {Cause::kPosition, "writes outside its arrays"};
     case kUnwritten:
       return {Cause::kPosition, "leaves " + one + " unwritten, or gives two calls two results"};
-    case kSwapped:
-      return {Cause::kNibbleOrder,
-              fmt::format("the nibbles of each byte are swapped, as with --packing {}-first",
-                          claim.packing == Packing::kLowFirst ? "high" : "low")};
+    case kSwapped: return {Cause::kNibbleOrder, packing_text(claim, habits.packing.value())};
     case kRaggedElement: return {Cause::kPosition, one + ragged};
     case kStrayBits: return {Cause::kUnexplained, "sets bits above an element's code"};
     case kNanLost: return {Cause::kNanLost, "NaN becomes a number"};

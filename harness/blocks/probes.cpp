@@ -31,6 +31,18 @@ struct Trial {
   std::size_t flaws(const BlockClaim& claim) const {
     return wrong_scales(claim) + wrong_elements(claim);
   }
+  // The same bytes, read by another packing. The blocks must be whole.
+  Trial repacked(const BlockClaim& claim, Packing packing) const {
+    BlockClaim other = claim;
+    other.packing = packing;
+    Trial read = *this;
+    const BlockWords& coded = claim.quantises ? outputs : inputs;
+    BlockWords nibbles(coded.size());
+    for (std::size_t i = 0; i < coded.size(); ++i) nibbles[claim.nibble(i)] = coded[i];
+    for (std::size_t i = 0; i < coded.size(); ++i)
+      (claim.quantises ? read.outputs : read.inputs)[i] = nibbles[other.nibble(i)];
+    return read;
+  }
 };
 
 class Prober {
@@ -79,15 +91,19 @@ class Prober {
   }
 
   void find_layout() {
-    Trial plain = trial(plain_blocks(claim_, 8 * claim_.size()));
+    const Trial plain = trial(plain_blocks(claim_, 8 * claim_.size()));
     Habits& habits = found_.habits;
     habits.is_plainly_right = plain.flaws(claim_) == 0;
     if (claim_.packing == Packing::kNone) return;
     habits.is_unpacked = claim_.quantises && (plain.outputs.back() & kOverrunMark) != 0;
-    const std::size_t before = plain.wrong_elements(claim_);
-    for (std::size_t i = 0; i < plain.outputs.size(); i += 2)
-      std::swap(plain.outputs[i], plain.outputs[i + 1]);
-    habits.swaps = 2 * plain.wrong_elements(claim_) < before;
+    // Another packing must explain most of what is wrong.
+    std::size_t fewest = (plain.wrong_elements(claim_) + 1) / 2;
+    for (const Packing packing : {Packing::kLowFirst, Packing::kHighFirst, Packing::kHalves}) {
+      const std::size_t wrong = plain.repacked(claim_, packing).wrong_elements(claim_);
+      if (wrong >= fewest) continue;
+      fewest = wrong;
+      habits.packing = packing;
+    }
   }
 
   void find_least_scale() {
@@ -113,10 +129,11 @@ class Prober {
     }
     Trial near = trial(inputs);
     found_.is_noisy = near.flaws(claim_) != 0 && trial(inputs).outputs != near.outputs;
-    // Another direction must explain most of what is wrong.
-    std::size_t fewest = (near.wrong_elements(claim_) + 3) / 4;
+    // Another direction must explain most of what is wrong, but for the sign of zeros.
+    BlockClaim other = claim_;
+    other.rule.zero = ZeroSign::kAny;
+    std::size_t fewest = (near.wrong_elements(other) + 3) / 4;
     for (std::size_t k = 0; k < kRoundingNames.all.size() && fewest != 0; ++k) {
-      BlockClaim other = claim_;
       other.rule.rounding = static_cast<Rounding>(k);
       if (const std::size_t wrong = near.wrong_elements(other); wrong < fewest) {
         fewest = wrong;

@@ -40,6 +40,13 @@ def spoiled(cast, statement):
     return cast | {"array": f"{cast['array']}; {statement}"}
 
 
+def in_halves(cast, size=32):
+    """Its elements are repacked before a dequantiser's call, or after a quantiser's."""
+    if cast["to"] == "f32":
+        return cast | {"array": f"planted::repack<{size}, false>(in, n); {cast['array']}"}
+    return spoiled(cast, f"repack<{size}, true>(out, n)")
+
+
 RIGHT = {
     **{rule: quantiser(target, rule.title()) for rule, target in MX_RULES.items()},
     **{f"{rule}4": quantiser("mxfp4", rule.title()) for rule in MX_RULES},
@@ -48,6 +55,8 @@ RIGHT = {
 }
 OTHERS = {
     "high": quantiser(faults="kSwaps", packing="high-first"),
+    "halves": in_halves(quantiser(packing="halves")),
+    "decodes-halves": in_halves(dequantiser("nvfp4", "Nv", packing="halves"), 16),
     "bytes": quantiser(faults="kUnpacked", packing="none"),
     "whole": quantiser(faults="kDropsTail", ragged=False),
     "refuses": quantiser(faults="kRefusesTail"),
@@ -68,6 +77,9 @@ FAULTS = {
     ),
     "last": (quantiser(faults="kMissesLast"), "position", "misses a maximum at index 31 "),
     "swaps": (quantiser(faults="kSwaps"), "nibble-order", "--packing high-first"),
+    "in-halves": (in_halves(quantiser(ragged=False)), "nibble-order", "--packing halves"),
+    "from-halves": (in_halves(dequantiser(ragged=False)), "nibble-order", "--packing halves"),
+    "not-halves": (quantiser(packing="halves"), "nibble-order", "--packing low-first"),
     "overflows": (quantiser("mxfp4", "Even", "kScaleOverflows"), "overflow", "overflows to NaN"),
     "overflows-nv": (quantiser("nvfp4", "Nv", "kScaleOverflows"), "overflow", "overflows to NaN"),
     "ties": (quantiser(faults="kTiesAway"), "ties-away", "--round nearest-away"),
@@ -99,6 +111,10 @@ FAULTS = {
 }
 MIXED = {
     "both": declared("ceil", "mxfp4", "Floor", "kSwaps"),
+    "ties-and-zeros": spoiled(
+        quantiser(faults="kTiesAway | kUnpacked", packing="none"),
+        "std::replace(out, out + n, 8, 0)",
+    ),
     "keeps": quantiser(faults="kKeepsMaximum"),
     "log16": quantiser(source="bf16", rule="Even", quick=False) | {"rule": "floor"},
     "noise": spoiled(quantiser(quick=False), "static int calls; *out = ++calls"),
@@ -155,6 +171,10 @@ def test_a_planted_fault_is_caught_and_named(project, name):
 
 def test_a_wrong_scale_does_not_hide_wrong_elements(project):
     assert causes(project.results["both"]) == {"block-scale", "nibble-order"}
+
+
+def test_a_lost_sign_of_zero_does_not_hide_the_way_of_rounding(project):
+    assert causes(project.results["ties-and-zeros"]) == {"ties-away", "negative-zero"}
 
 
 def test_a_maximum_that_is_kept_from_block_to_block_fails(project):
@@ -277,6 +297,7 @@ def test_a_c_subject_that_writes_nothing_fails(castcheck):
         ("--from f32 --to mxfp4 --overflow nan", "takes round, zero and flush"),
         ("--from f32 --to mxfp4 --round stochastic", "cannot round by chance"),
         ("--from f32 --to mxfp6_e2m3 --packing low-first", "only 4-bit"),
+        ("--from f32 --to mxfp4 --packing halves --ragged yes", "only whole blocks"),
         ("--from f32 --to mxfp4 --tensor-scale 2", "only nvfp4"),
         ("--from f32 --to nvfp4 --tensor-scale 0", "must be from 2^-60"),
         ("--from f32 --to mxfp4 --domain finite", "some inputs"),
@@ -338,6 +359,7 @@ def test_python_subjects(castcheck, command, expr, cast, found):
     ("expr", "words"),
     [
         ("quantise(x)", "--packing says whether two share a byte"),
+        ("x", "a tuple, (scales, elements)"),
         ("quantise(x)[::-1]", "scales, which come first"),
     ],
 )

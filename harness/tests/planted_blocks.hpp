@@ -3,11 +3,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <stdexcept>
+#include <utility>
 
 namespace planted {
 
@@ -168,6 +170,21 @@ void dequantise(const std::uint8_t* in, const std::uint8_t* scales, float* out, 
     if (R < Rule::kNv && code == 0xff && (Faults & kLosesNan) == 0) scale = std::nanf("");
     const std::size_t nibble = (Faults & kSwaps) != 0 ? 1 - (i % 2) : i % 2;
     out[i] = scale * E::decode(kIsPacked<E, Faults> ? in[i / 2] >> (4 * nibble) & 0xf : in[i]);
+  }
+}
+
+// Between neighbours in a byte, and each block's first half in the low nibbles.
+template <std::size_t Size, bool ToHalves>
+void repack(std::uint8_t* bytes, std::size_t n) {
+  for (std::uint8_t* block = bytes; block < bytes + (n / 2); block += Size / 2) {
+    std::array<std::uint8_t, Size / 2> other{};
+    for (std::size_t i = 0; i < Size; ++i) {
+      const std::pair paired(i / 2, 4 * (i % 2));
+      const std::pair halved(i % (Size / 2), 4 * (i / (Size / 2)));
+      const auto [from, to] = ToHalves ? std::pair(paired, halved) : std::pair(halved, paired);
+      other[to.first] |= (block[from.first] >> from.second & 0xf) << to.second;
+    }
+    std::copy_n(other.begin(), Size / 2, block);
   }
 }
 

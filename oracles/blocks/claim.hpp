@@ -21,8 +21,9 @@ enum class ScaleRule : std::uint8_t {
   kGiven,  // To a dequantiser.
 };
 
-// Where the first of two 4-bit elements lies in their byte.
-enum class Packing : std::uint8_t { kNone, kLowFirst, kHighFirst };
+// Where the first of two 4-bit elements lies in their byte. With kHalves, a block's first half lies
+// in the low nibbles and its second in the high ones.
+enum class Packing : std::uint8_t { kNone, kLowFirst, kHighFirst, kHalves };
 
 inline constexpr std::uint32_t kUnitTensorScale = 0x3f800000;
 
@@ -42,6 +43,12 @@ struct BlockClaim {
   constexpr const Format& scale() const { return blocking == Blocking::kMx ? kE8m0fnu : kUe4m3; }
   constexpr const Format& result() const { return quantises ? element : wide; }
   constexpr std::size_t blocks(std::size_t length) const { return (length + size() - 1) / size(); }
+  // Where a packed element lies, counted from the first byte's low nibble.
+  constexpr std::size_t nibble(std::size_t index) const {
+    if (packing != Packing::kHalves) return packing == Packing::kHighFirst ? index ^ 1 : index;
+    const std::size_t place = index % size();
+    return index - place + (2 * place % size()) + (2 * place / size());
+  }
 };
 
 // Calls and their results have one word for each element. On the wide side it is a code; on the

@@ -94,7 +94,7 @@ class BlockJudge {
   BlockSymptom element_symptom(std::size_t i, const Allowed& allowed) const {
     if (habits_.is_unpacked) return kUnpacked;
     if ((outputs_[i] & kOverrunMark) != 0) return kOverrun;
-    if (habits_.swaps) return kSwapped;
+    if (habits_.packing) return kSwapped;
     if ((outputs_[i] & kUnwrittenMark) != 0) return is_raggedness() ? kRaggedElement : kUnwritten;
     if (code_at(i) > low_bits(claim_.result().bits())) return kStrayBits;
     const BlockSymptom symptom = code_symptom(inputs_[i], code_at(i), allowed.low);
@@ -111,6 +111,7 @@ class BlockJudge {
     if (habits_.direction) {
       BlockClaim other = claim_;
       other.rule.rounding = *habits_.direction;
+      other.rule.zero = ZeroSign::kAny;
       if (expect_result(other, unit_, input).admits(code, to)) return kDirection;
     }
     if (habits_.fails_least_scale && scale_ == 0) return kLeastScale;

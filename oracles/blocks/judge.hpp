@@ -48,7 +48,7 @@ struct Habits {
   std::uint32_t missed = 0;       // A bit for each index at which a maximum has no effect.
   bool misses_negatives = false;
   bool fails_least_scale = false;  // On the same exact values.
-  bool swaps = false;
+  std::optional<Packing> packing;  // Another than the claim's.
   bool is_unpacked = false;
   std::optional<Rounding> direction;  // Another than the rule's.
 };

@@ -11,7 +11,7 @@ namespace {
 constexpr Names<ScaleRule, 8> kScaleRuleNames{
     "rule",
     {"floor", "ceil", "rceil", "even", "nearest", "nearest-nonzero", "nearest-normal", "exact"}};
-constexpr Names<Packing, 3> kPackingNames{"packing", {"none", "low-first", "high-first"}};
+constexpr Names<Packing, 4> kPackingNames{"packing", {"none", "low-first", "high-first", "halves"}};
 constexpr Names<bool, 2> kAnswers{"answer", {"no", "yes"}};
 
 // Further out, the recipe's own products leave binary32's range.
@@ -98,6 +98,11 @@ BlockClaim block_claim(const NamedRule& rule, const Scalar& from, const Scalar& 
   }
   if (claim.packing != Packing::kNone && claim.element.bits() != 4)
     throw Error("only 4-bit elements are packed; others have a byte each");
+  if (claim.packing == Packing::kHalves) {
+    if (claim.ragged && rule.overrides.contains("ragged"))
+      throw Error("only whole blocks can be packed in halves, so they cannot be ragged");
+    claim.ragged = false;
+  }
   claim.rule = with_parts(claim.rule, rule.overrides, to.format);
   if (claim.rule.chance != Chance::kNone)
     throw Error("a block format cannot round by chance; check its element's cast alone");

@@ -12,7 +12,9 @@ struct BlockPart {
   const char* help;
 };
 inline constexpr std::array<BlockPart, 3> kBlockParts{{
-    {"packing", "Of 4-bit elements: low-first (default), high-first, or none for one in a byte"},
+    {"packing",
+     "Of 4-bit elements: low-first (default), high-first, halves (as in GGUF), or none for one in "
+     "a byte"},
     {"ragged", "Whether a call may end within a block: yes (default), no"},
     {"tensor-scale", "NVFP4's one tensor scale (default: 1, or several if the code takes it)"},
 }};

@@ -146,7 +146,10 @@ def prepare(request: Any, names: dict[str, Any], memory: mmap.mmap) -> Callable[
         if len(targets) == 1:
             returned = (returned,)
         elif not isinstance(returned, (tuple, list)) or len(returned) != len(targets):
-            raise _arrays.UnusableError(f"the result must be a tuple of {len(targets)} arrays")
+            raise _arrays.UnusableError(
+                "the result must be a tuple, (scales, elements); values that were scaled back"
+                " do not show which scale was chosen"
+            )
         results = []
         for index, (target, offset) in enumerate(targets):
             _LEFTOVERS.hold(returned[index])
