@@ -1,6 +1,7 @@
 #include "harness/blocks/check_blocks.hpp"
 
 #include "harness/blocks/probes.hpp"
+#include "harness/build/compiler_log.hpp"
 #include "harness/build/operations_source.hpp"
 #include "harness/engine/check_cast.hpp"
 #include "harness/operations/run_grid.hpp"
@@ -25,10 +26,11 @@ std::vector<const Adapter*> native_passes(const Cast& cast, std::span<const Adap
                                           const WorkerPool& pool, Result& result) {
   for (const Adapter& adapter : adapters) result.builds.push_back(adapter.info);
   if (const Adapter& main = adapters.front(); !main.exists()) {
-    throw Error(
-        "the subject does not build: {}\n  `in` is a {}*, `scales` a uint8_t*, `out` a {}*, `n` "
-        "counts elements, and `tensor_scale` is a float",
-        main.built.error, element_type(cast.from), element_type(cast.to));
+    const std::string convention = fmt::format(
+        "`in` is a {}*, `scales` a uint8_t*, `out` a {}*, `n` counts elements, and `tensor_scale` "
+        "is a float",
+        element_type(cast.from), element_type(cast.to));
+    throw Error("the subject does not build: {}", with_advice(main.built.error, convention));
   }
   const SharedArray<bool> exports(adapters.size());
   const auto failure = pool.run(1, [&](Worker&) {

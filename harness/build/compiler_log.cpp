@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fstream>
 #include <map>
+#include <regex>
 #include <vector>
 
 #include "harness/system/files.hpp"
@@ -187,6 +188,34 @@ std::string first_error(const std::string& log) {
     }
   }
   return lines.empty() ? "the compiler failed without a message" : lines.back().substr(0, 1000);
+}
+
+std::string with_advice(const std::string& error, const std::string& convention) {
+  const auto says = [&](const char* pattern) {
+    return std::regex_search(error, std::regex(pattern));
+  };
+  std::string text = error;
+  const auto add = [&](std::string_view line) { text += fmt::format("\n  {}", line); };
+  if (says("fatal error: .*(No such file|file not found)")) {
+    add("name that header's folder among the flags, as in `-- -Iinclude`, or take your build's "
+        "with -p BUILD");
+    return text;
+  }
+  if (says("undefined (reference|symbol)")) {
+    add("name the source or library that defines it among the flags, as in `-- half.c`");
+    if (says(R"(undefined (reference|symbol).*\))"))  // Only C++ names have parameters.
+      add("if that is C, its header lacks extern \"C\": write the code as C, and add `-x c`");
+    return text;
+  }
+  if (!convention.empty()) add(convention);
+  if (says("(--expr|--array).*(could not convert|incompatible type|no matching function)")) {
+    add("to pass the bits of `x` as a T, write std::bit_cast<T>(x); in C, (union { typeof(x) x; T "
+        "t; }){x}.t");
+  } else if (says("(--expr|--array).*(not declared|undeclared|implicit declaration)")) {
+    add("if the file has it, it needs its namespace, or the macro that turns it on, as in `-- "
+        "-DNAME`");
+  }
+  return text;
 }
 
 std::vector<std::string> pun_locations(const std::string& log) {

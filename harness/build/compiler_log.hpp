@@ -13,6 +13,10 @@ std::set<std::string> deciding_paths(const std::string& log);
 
 std::string first_error(const std::string& log);
 
+// The error, and below it the way out. `convention` says what the user's code is given and must
+// produce; it is left out where that code is not at fault.
+std::string with_advice(const std::string& error, const std::string& convention = "");
+
 // Of the warnings about pointer puns.
 std::vector<std::string> pun_locations(const std::string& log);
 

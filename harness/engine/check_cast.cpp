@@ -3,6 +3,7 @@
 #include "generators/all_inputs.hpp"
 #include "generators/few_calls.hpp"
 #include "harness/build/adapter_source.hpp"
+#include "harness/build/compiler_log.hpp"
 #include "harness/engine/diagnose.hpp"
 #include "harness/engine/repeat_pass.hpp"
 #include "harness/engine/sorted_pass.hpp"
@@ -70,7 +71,8 @@ class Check {
   std::vector<Subject> load(std::span<const Adapter> adapters) {
     for (const Adapter& adapter : adapters) result_.builds.push_back(adapter.info);
     if (const Built& main = adapters.front().built; !adapters.front().exists()) {
-      throw Error("the subject does not build: {}\n  {}", main.error, calling_convention(cast_));
+      throw Error("the subject does not build: {}",
+                  with_advice(main.error, calling_convention(cast_)));
     }
     std::vector<Subject> subjects;
     for (std::size_t i = 0; i < adapters.size(); ++i) {

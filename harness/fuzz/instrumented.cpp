@@ -1,5 +1,6 @@
 #include "harness/fuzz/instrumented.hpp"
 
+#include "harness/build/compiler_log.hpp"
 #include "harness/engine/words.hpp"
 
 namespace castcheck {
@@ -74,7 +75,7 @@ std::vector<Instrumented> load_builds(const Cast& cast, std::span<const Adapter>
   for (const Adapter& adapter : adapters) result.builds.push_back(adapter.info);
   if (const Adapter& main = adapters.front(); !main.exists()) {
     throw Error("the subject does not build with {} and its sanitizers: {}", main.info.compiler,
-                main.built.error);
+                with_advice(main.built.error));
   }
   std::vector<Instrumented> builds;
   for (std::size_t i = 0; i < adapters.size() && (i == 0 || !builds.empty()); ++i) {

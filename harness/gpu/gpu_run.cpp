@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/build/adapter_source.hpp"
+#include "harness/build/compiler_log.hpp"
 #include "harness/gpu/find_gpu.hpp"
 #include "harness/gpu/self_tests.hpp"
 #include "harness/system/process.hpp"
@@ -26,8 +27,8 @@ std::optional<Vendor> preferred_vendor(std::span<const Cast> casts) {
 Result only_built(Result result, const Cast& cast, const Adapter& adapter, const Gpu& gpu) {
   result.builds = {adapter.info};
   if (!adapter.exists()) {
-    result.message = fmt::format("the subject does not build for {}: {}\n  {}", gpu.architecture,
-                                 adapter.built.error, calling_convention(cast));
+    result.message = fmt::format("the subject does not build for {}: {}", gpu.architecture,
+                                 with_advice(adapter.built.error, calling_convention(cast)));
     return result;
   }
   const bool has_cast = cast.condition.empty() ||

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "harness/build/compiler_log.hpp"
 #include "harness/build/operations_source.hpp"
 #include "harness/operations/run_grid.hpp"
 #include "harness/system/shared_array.hpp"
@@ -46,7 +47,8 @@ class Check {
   bool load(std::span<const Adapter> adapters) {
     for (const Adapter& adapter : adapters) result_.builds.push_back(adapter.info);
     const Adapter& main = adapters.front();
-    if (!main.exists()) throw Error("the subject does not build: {}", main.built.error);
+    if (!main.exists())
+      throw Error("the subject does not build: {}", with_advice(main.built.error));
     const auto entries = inspect(adapters, pool_);
     const auto& entry = entries.front();
     if (!entry) {

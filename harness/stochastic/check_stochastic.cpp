@@ -1,6 +1,7 @@
 #include "harness/stochastic/check_stochastic.hpp"
 
 #include "harness/build/adapter_source.hpp"
+#include "harness/build/compiler_log.hpp"
 #include "harness/engine/check_cast.hpp"
 #include "harness/operations/run_grid.hpp"
 #include "harness/stochastic/unit_check.hpp"
@@ -86,10 +87,11 @@ std::vector<Subject> subjects_of(const Cast& cast, std::span<const Adapter> adap
                                  const WorkerPool& pool, Result& result) {
   for (const Adapter& adapter : adapters) result.builds.push_back(adapter.info);
   if (!adapters.front().exists()) {
-    throw Error("the subject does not build: {}\n  {}; {}", adapters.front().built.error,
-                calling_convention(cast),
-                cast.is_array ? "with --random-bits, `r` is a const uint32_t*"
-                              : "with --random-bits, `r` is a uint32_t");
+    const std::string convention =
+        fmt::format("{}; with --random-bits, `r` is a {}", calling_convention(cast),
+                    cast.is_array ? "const uint32_t*" : "uint32_t");
+    throw Error("the subject does not build: {}",
+                with_advice(adapters.front().built.error, convention));
   }
   std::vector<Subject> passes;
   for (std::size_t i = 0; i < std::min(adapters.size(), Ledger::kMaxPasses); ++i) {

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from driver import causes, example_inputs, read_report
+from driver import ROOT, causes, example_inputs, read_report
 
 HEADERS = "#include <cassert>\n#include <cstdio>\n#include <cstdlib>\n#include <stdexcept>\n"
 HANG = "for (volatile int spin = 0;;) spin = spin"
@@ -73,6 +73,45 @@ def test_an_error_does_not_leave_an_earlier_pass_in_place(castcheck):
         castcheck.run(*castcheck.arguments(code, "f16 e5m2", "--json", "new/report.json"))
         report = read_report((castcheck.folder / "new/report.json").read_text())
         assert report["results"][0]["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_emptied"),
+    [
+        ("check --shard 0 --json old/report.json", True),
+        ("check --json=old/report.json --from f33", True),
+        ("chek --json old/report.json", True),
+        ("gate -p old --typo --record old/report.json", True),
+        ("merge gone.json --out old", True),
+        ("check --json old/report.json --help", False),
+        ("check -- --json old/report.json", False),
+        ("merge old --out old --typo", False),
+        ("diff old/report.json:id gone.json --json old/report.json", False),
+        ("gate --json old/report.json --report=old/report.json", False),
+    ],
+)
+def test_a_usage_error_empties_an_earlier_report_but_no_input(castcheck, arguments, is_emptied):
+    earlier = (ROOT / "harness/tests/stored/report-schema-1.json").read_text()
+    report = castcheck.write("old/report.json", earlier)
+    castcheck.run(*arguments.split())
+    assert report.read_text() == ("" if is_emptied else earlier)
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ('#include "elsewhere.h"', "`-- -Iinclude`"),
+        ('extern "C" int f(float);', "the source or library that defines it"),
+        ("int f(float);", 'its header lacks extern "C"'),
+        ("#ifdef IMPLEMENTATION\nint f(float);\n#endif", "`-- -DNAME`"),
+        ("struct Word { int bits; }; int f(Word);", "std::bit_cast<T>(x)"),
+    ],
+)
+def test_a_build_error_names_the_way_out(castcheck, source, words):
+    file = castcheck.write("f.hpp", source)
+    assert words in castcheck.refusal(
+        *castcheck.arguments("f(x)", "f32 bf16", "--", "-O0", file=file)
+    )
 
 
 @pytest.mark.parametrize(
