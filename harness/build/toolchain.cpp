@@ -236,6 +236,9 @@ Recipe recipe_for(const Configuration& configuration, std::string source_text,
   append(recipe.after, instruments);
   for (Flags& object : recipe.objects) append(object, instruments);
   if (is_program) append(recipe.after, runner_flags());
+  // Else the sanitizers' tables keep unused functions, and all that those call would have to link.
+  if (is_program && !has_flag(own, "-fuse-ld=gold"))
+    recipe.after.emplace_back("-Wl,-z,start-stop-gc");
   append(recipe.after, link_flags(own));
   return recipe;
 }

@@ -348,6 +348,14 @@ def test_bad_input(castcheck, arguments, words):
     assert words in castcheck.refusal("fuzz", *arguments.split())
 
 
+def test_only_what_the_conversion_calls_has_to_link(castcheck):
+    source = "int elsewhere(int); int unused(int n) { return n > 3 ? elsewhere(n) : 0; }"
+    result = fuzz_one(
+        castcheck, 0, "half_to_e5m2(x)", "f16 e5m2", *BRIEF, "--", "-O1", source=source
+    )
+    assert result["verdict"] == "pass"
+
+
 def test_an_interrupt_stops_the_search(castcheck):
     arguments = castcheck.arguments("half_to_e5m2(x)", "f16 e5m2", "--seconds", 600, "--", "-O2")
     corpus = castcheck.folder / "castcheck-fuzz/subject.f16-e5m2/corpus"
