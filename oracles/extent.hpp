@@ -40,6 +40,14 @@ class Extent {
     if (other.size_ != 0) rebuild(from, std::max(bridge_, other.bridge_), other.view());
   }
 
+  // Moves the ranges up, within their region.
+  void shift(std::uint64_t codes) {
+    for (CountedRange& range : std::span(ranges_).first(size_)) {
+      range.first += codes;
+      range.last += codes;
+    }
+  }
+
   std::uint64_t count() const {
     std::uint64_t total = 0;
     for (const CountedRange& range : view()) total += range.count;

@@ -269,20 +269,21 @@ TEST(Stretches, HaveOneAnswerAndOneClassUnderEveryRule) {
   }
 }
 
-// How many of some seeded calls had a period. Each must give the oracle's answer to every input.
+// How many of some seeded ranges had a period. Each must give the oracle's answer all along it.
 int check_periods(const Format& from, const Format& to, const Rule& rule) {
-  constexpr std::uint64_t kCall = 512;
+  constexpr std::uint64_t kShort = 2 * Period::kLength;
   int found = 0;
   for (const CodeBinade& binade : binades_of(from)) {
     const int exponent = decode(from, binade.first).exponent;
-    if (binade.bits < 9 || exponent < 5 || exponent > 66 || mix(binade.first + to.bits()) % 3 != 0)
+    if (binade.bits < 12 || exponent < 5 || exponent > 66 || mix(binade.first + to.bits()) % 3 != 0)
       continue;
     for (const std::uint64_t first :
-         {binade.first, binade.last() + 1 - kCall, binade.first + (mix(exponent) % 999)}) {
-      const auto period = period_of(from, first, first + kCall - 1, to, rule);
+         {binade.first, binade.last() - kShort, binade.first + (mix(exponent) % 999)}) {
+      const auto period = period_of(from, first, binade.last(), to, rule);
       found += period ? 1 : 0;
       const InputClass input_class = verdict(from, first, to, rule).second;
-      for (std::size_t i = 0; period && i < kCall; ++i) {
+      for (std::size_t draw = 0; period && draw < 256; ++draw) {
+        const std::uint64_t i = mix(first + draw) % (binade.last() - first + 1);
         if (verdict(from, first + i, to, rule) ==
             std::pair(Expected{period->at(i, to)}, input_class))
           continue;
@@ -294,7 +295,7 @@ int check_periods(const Format& from, const Format& to, const Rule& rule) {
   return found;
 }
 
-TEST(Periods, GiveTheOraclesAnswerToEveryInput) {
+TEST(Periods, GiveTheOraclesAnswerAllAlongABinade) {
   for (const Format& from : {kF32, kI32, kU32}) {
     for (const Format& to : {kI8, kI32, kU32, kI64, kF32, kF64}) {
       int found = 0;

@@ -21,9 +21,10 @@ concept InputSet = requires(const T& inputs, std::uint64_t n) {
   { inputs.count_through(n) } -> std::same_as<std::uint64_t>;  // How many codes are at most n.
 };
 
-constexpr std::uint64_t hash_of(const Output& output) {
-  return mix(output.bits + (static_cast<std::uint64_t>(output.kind) << 56));
+constexpr std::uint64_t key_of(const Output& output) {
+  return output.bits + (static_cast<std::uint64_t>(output.kind) << 56);
 }
+constexpr std::uint64_t hash_of(const Output& output) { return mix(key_of(output)); }
 
 // Outputs that the rule leaves open count as one value.
 inline constexpr std::uint64_t kOpenOutputHash = 1;

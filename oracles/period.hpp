@@ -9,17 +9,16 @@
 
 namespace castcheck {
 
-// The code that is due at offset i is head[i % length] + i / length * rise, modulo 2^bits.
+// The code that is due at offset i is head[i % kLength] + i / kLength * rise, modulo 2^bits.
 struct Period {
-  static constexpr std::size_t kShortest = 8;
-  static constexpr int kMaxStickyBits = 5;
+  static constexpr int kMaxStickyBits = 8;
+  static constexpr std::size_t kLength = std::size_t{4} << kMaxStickyBits;
 
-  std::size_t length = kShortest;
   std::uint64_t rise = 0;
-  std::array<std::uint64_t, std::size_t{4} << kMaxStickyBits> head{};
+  std::array<std::uint64_t, kLength> head{};
 
-  constexpr std::uint64_t at(std::size_t i, const Format& to) const {
-    return (head[i % length] + (i / length * rise)) & low_bits(to.bits());
+  constexpr std::uint64_t at(std::uint64_t i, const Format& to) const {
+    return (head[i % kLength] + (i / kLength * rise)) & low_bits(to.bits());
   }
 };
 
@@ -38,22 +37,24 @@ inline std::optional<Period> period_of(const Format& from, std::uint64_t first, 
     }
     return expected.code;
   };
-  Period period;
-  if (rule.keep != Keep::kBits && stretch_last(from, first, value, to, rule) < last) {
-    const int sticky = sticky_bits(scaled(from, rule), scaled(value, rule), to);
-    if (value.kind != Value::Kind::kNumber || sticky > Period::kMaxStickyBits) return std::nullopt;
-    period.length = std::max(period.length, std::size_t{4} << sticky);
+  if (rule.keep != Keep::kBits && stretch_last(from, first, value, to, rule) < last &&
+      (value.kind != Value::Kind::kNumber ||
+       sticky_bits(scaled(from, rule), scaled(value, rule), to) > Period::kMaxStickyBits)) {
+    return std::nullopt;
   }
-  if (last - first < period.length || binade_of(from, first).last() < last) return std::nullopt;
+  if (last - first < Period::kLength || binade_of(from, first).last() < last) return std::nullopt;
+  const std::optional<std::uint64_t> last_code = code_at(last);
+  if (!last_code) return std::nullopt;
 
-  for (std::size_t i = 0; i <= period.length; ++i) {
+  Period period;
+  for (std::size_t i = 0; i <= Period::kLength; ++i) {
     const std::optional<std::uint64_t> code = code_at(first + i);
     if (!code) return std::nullopt;
-    (i < period.length ? period.head[i] : period.rise) = *code;
+    (i < Period::kLength ? period.head[i] : period.rise) = *code;
   }
   period.rise -= period.head[0];
   // Results only grow, so the last input tells whether any crosses a limit of the target.
-  if (code_at(last) != period.at(last - first, to)) return std::nullopt;
+  if (last_code != period.at(last - first, to)) return std::nullopt;
   return period;
 }
 

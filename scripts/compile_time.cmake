@@ -40,10 +40,10 @@ set_source_files_properties(${hot_sources} PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
 # Vector copies of the oracle's small records would wait for the byte stores that made them.
 set_property(SOURCE harness/vectors/verify.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
-# In a larger unit the compiler would inline less in these. Highway includes words.cpp again.
+# In a larger unit the compiler would inline less in these. Highway includes keys.cpp and words.cpp again.
 set_source_files_properties(
-  harness/engine/dense.cpp harness/engine/repeat_pass.cpp harness/engine/sorted_pass.cpp
-  harness/engine/words.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  harness/engine/dense.cpp harness/engine/keys.cpp harness/engine/repeat_pass.cpp
+  harness/engine/sorted_pass.cpp harness/engine/words.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The linker keeps the first copy of an inline function, which must be the hot one.
 set(hot_objects $<TARGET_OBJECTS:castcheck_engine> $<TARGET_OBJECTS:castcheck_generators>
     $<TARGET_OBJECTS:castcheck_oracles>)

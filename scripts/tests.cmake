@@ -21,7 +21,7 @@ target_link_libraries(oracles_test PRIVATE rapidcheck ${MPFR})
 file(GLOB sources CONFIGURE_DEPENDS generators/*_test.cpp)
 castcheck_test(generators_test ${sources})
 target_link_libraries(generators_test PRIVATE rapidcheck)
-castcheck_test(words_test harness/tests/words_test.cpp)
+castcheck_test(words_test harness/tests/dense_test.cpp harness/tests/words_test.cpp)
 target_link_libraries(words_test PRIVATE hwy::hwy)
 castcheck_test(vendors_test gpu/vendors_test.cpp)
 # scripts/gpu runs it on a real one.

@@ -238,9 +238,7 @@ class Caller {
   }
 
   void apply_mask(std::span<Raw> raws) const {
-    const Raw mask = mask_;
-    if (mask == static_cast<Raw>(~Raw{0})) return;
-    for (Raw& raw : raws) raw &= mask;
+    if (mask_ != static_cast<Raw>(~Raw{0})) mask_words(raws, mask_);
   }
 
   const castcheck_entry& entry_;

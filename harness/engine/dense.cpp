@@ -1,196 +1,182 @@
 #include "harness/engine/dense.hpp"
 
-#include "oracles/period.hpp"
+#include "harness/engine/words.hpp"
 
-// Highway compiles this file once for each instruction set, and picks one at run time.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "harness/engine/dense.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
-#ifndef CASTCHECK_DENSE_TYPES
-#define CASTCHECK_DENSE_TYPES
 namespace castcheck {
 namespace {
 
-// Which raw outputs are codes of the target: those that `lift` takes to at most `span`.
-struct Reading {
-  Reading(const Layout& layout, const Format& to) : mask(low_bits(to.bits())), span(mask) {
-    if (!to.is_integer()) return;
-    const Format carrier = layout.carrier(to);
-    sign_bit = carrier.sign_bit();
-    lift = std::min(sign_bit, to.sign_bit());
-    span = lift + std::min(carrier.max_finite(), to.max_finite());
-  }
-
-  std::uint64_t extended(std::uint64_t raw) const { return (raw ^ sign_bit) - sign_bit; }
-  bool is_code(std::uint64_t raw) const { return extended(raw) + lift <= span; }
-
-  std::uint64_t mask;
-  std::uint64_t span;
-  std::uint64_t sign_bit = 0;
-  std::uint64_t lift = 0;
-};
-
-struct DenseCall {
-  std::uint64_t position;
-  const void* raws;
-  std::size_t size;
-  int bytes;
-  Reading reading;
-  const Period& period;
-};
-
-struct DenseSums {
-  std::uint64_t right = 0;
-  std::uint64_t codes = 0;  // The digest holds only if all outputs are.
-  std::uint64_t digest = 0;
-};
+// Fewer are not worth the vectors' start.
+constexpr std::size_t kLeastPart = 16;
 
 }  // namespace
-}  // namespace castcheck
-#endif
 
-HWY_BEFORE_NAMESPACE();
-namespace castcheck::HWY_NAMESPACE {
-namespace {
-namespace hn = hwy::HWY_NAMESPACE;
-
-using Tag = hn::CappedTag<std::uint64_t, Period::kShortest>;
-using Vector = hn::Vec<Tag>;
-
-HWY_INLINE Vector splat(std::uint64_t x) { return hn::Set(Tag(), x); }
-
-template <class Raw>
-HWY_INLINE Vector load_wide(const Raw* raws) {
-  const auto narrow = hn::LoadU(hn::Rebind<Raw, Tag>(), raws);
-  if constexpr (sizeof(Raw) == 8) {
-    return narrow;
-  } else if constexpr (sizeof(Raw) == 4) {
-    return hn::PromoteTo(Tag(), narrow);
-  } else {
-    return hn::PromoteTo(Tag(), hn::PromoteTo(hn::Rebind<std::uint32_t, Tag>(), narrow));
-  }
-}
-
-HWY_INLINE Vector mix_lanes(Vector x) {
-  x = hn::Add(x, splat(kMixIncrement));
-  x = hn::Mul(hn::Xor(x, hn::ShiftRight<30>(x)), splat(kMixFirstFactor));
-  x = hn::Mul(hn::Xor(x, hn::ShiftRight<27>(x)), splat(kMixSecondFactor));
-  return hn::Xor(x, hn::ShiftRight<31>(x));
-}
-
-template <class Raw>
-DenseSums sum_words(const DenseCall call) {
-  const Tag tag;
-  const std::size_t lanes = hn::Lanes(tag);
-  const auto* raws = static_cast<const Raw*>(call.raws);
-  const std::size_t length = call.period.length;
-  const Vector mask = splat(call.reading.mask);
-  const Vector sign_bit = splat(call.reading.sign_bit);
-  Vector position = hn::Iota(tag, call.position);
-  Vector risen = hn::Zero(tag);
-  Vector digest = hn::Zero(tag);
-  std::uint64_t right = 0;
-  std::uint64_t others = 0;
-  for (std::size_t start = 0; start < call.size; start += length) {
-    for (std::size_t i = 0; i < length; i += lanes) {
-      const Vector value = hn::Sub(hn::Xor(load_wide(raws + start + i), sign_bit), sign_bit);
-      const Vector got = hn::And(value, mask);
-      const Vector want = hn::And(hn::Add(hn::LoadU(tag, &call.period.head[i]), risen), mask);
-      others += hn::CountTrue(
-          tag, hn::Gt(hn::Add(value, splat(call.reading.lift)), splat(call.reading.span)));
-      right += hn::CountTrue(tag, hn::Eq(got, want));
-      const Vector weight = hn::Sub(mix_lanes(hn::Add(position, splat(1))), mix_lanes(position));
-      digest = hn::Add(digest, hn::Mul(mix_lanes(got), weight));
-      position = hn::Add(position, splat(lanes));
-    }
-    risen = hn::Add(risen, splat(call.period.rise));
-  }
-  return {right, call.size - others, hn::GetLane(hn::SumOfLanes(tag, digest))};
-}
-
-DenseSums sum_call(const DenseCall& call) {
-  switch (call.bytes) {
-    case 1: return sum_words<std::uint8_t>(call);
-    case 2: return sum_words<std::uint16_t>(call);
-    case 4: return sum_words<std::uint32_t>(call);
-    default: return sum_words<std::uint64_t>(call);
-  }
-}
-
-}  // namespace
-}  // namespace castcheck::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace castcheck {
-
-HWY_EXPORT(sum_call);
-
-DenseJudge::DenseJudge(const Conversion& conversion, const Layout& layout, Tally& tally)
-    : from_(conversion.from),
-      to_(conversion.to),
-      rule_(conversion.rules.front()),
+DenseJudge::DenseJudge(const Conversion& conversion, const AllInputs& inputs, const Layout& layout,
+                       Tallies& tallies)
+    : conversion_(conversion),
+      inputs_(inputs),
       layout_(layout),
-      tally_(tally),
-      // Narrower targets step too seldom, and a narrower source has too few inputs.
-      applies_(conversion.rules.size() == 1 && from_.bits() > 16 && from_.padding_bits == 0 &&
-               to_.padding_bits == 0 && (to_.is_integer() || to_.bits() > 16) &&
-               (layout.kind != Layout::Kind::kValue || layout.carrier(to_) == to_)) {}
+      tallies_(tallies),
+      judge_(conversion, inputs, tallies),
+      reader_(layout, conversion.to) {}
 
-void DenseJudge::look_ahead(std::uint64_t input) {
-  const std::uint64_t last = binade_of(from_, input).last();
-  // A stretch of one input may be the exact one at the start of a long gap.
-  const std::uint64_t next = std::min(input + 1, last);
-  const auto is_short = [&](std::uint64_t code) {
-    return stretch_last(from_, code, decode(from_, code), to_, rule_) - code <=
-           low_bits(Period::kMaxStickyBits);
-  };
-  steps_densely_ = is_short(next);
-  looked_until_ = last + 1;
-}
-
-bool DenseJudge::add(std::uint64_t position, std::uint64_t first, const void* raws,
-                     std::size_t size) {
-  const std::uint64_t last = first + size - 1;
-  const Value value = decode(from_, first);
-  const Expected expected = expect(value, to_, rule_);
-  ClassTally& counts = tally_[classify(value, to_, rule_, expected)];
-  if (to_.is_integer() && accepts_any_code(expected)) {
-    if (stretch_last(from_, first, value, to_, rule_) < last) return false;
-    Choice& choice = tally_.choices[static_cast<std::size_t>(expected.freedom)];
-    offer_choices(raws, size, choice);
-    choice.inputs += size;
-    counts.inputs += size;
-    tally_.digest += kOpenOutputHash * (mix(position + size) - mix(position));
-    return true;
-  }
-
-  const std::optional<Period> period = period_of(from_, first, last, to_, rule_);
-  if (!period || size % period->length != 0) return false;
-  const DenseSums sums = HWY_DYNAMIC_DISPATCH(sum_call)(
-      DenseCall{position, raws, size, layout_.bytes, Reading(layout_, to_), *period});
-  if (sums.codes != size || (sums.right != size && counts.examples.admits({first, {}, {}})))
-    return false;
-  counts.inputs += size;
-  counts.mismatches += size - sums.right;
-  tally_.digest += sums.digest;
-  return true;
-}
-
-void DenseJudge::offer_choices(const void* raws, std::size_t size, Choice& choice) const {
-  const Reading reading(layout_, to_);
-  with_word(layout_.bytes, [&]<class Raw>(Raw) {
-    const std::span words(static_cast<const Raw*>(raws), size);
-    for (std::size_t i = 0; i < size; i += count_leading(words.subspan(i), words[i])) {
-      const Output got = reading.is_code(words[i])
-                             ? Output{reading.extended(words[i]) & reading.mask}
-                             : kForeignChoice;
-      if (choice.outputs.admits(got)) choice.outputs.offer(got);
+std::size_t DenseJudge::add(std::uint64_t position, const void* raws, std::size_t size) {
+  steps_ = 0;
+  alignas(64) std::array<std::uint64_t, kMaxKeys> room;
+  for (std::size_t done = 0; done < size; done += kMaxKeys) {
+    const std::span keys = std::span(room).first(std::min(kMaxKeys, size - done));
+    const Part part{position + done, static_cast<const std::byte*>(raws) + (done * layout_.bytes),
+                    keys};
+    if (reader_.read(part.raws, keys)) {
+      add_keys(part);
+    } else {
+      add_singly(part);
     }
+  }
+  return steps_;
+}
+
+DenseJudge::Part DenseJudge::slice(const Part& part, std::size_t begin, std::size_t end) const {
+  return {part.position + begin, part.raws + (begin * layout_.bytes),
+          part.keys.subspan(begin, end - begin)};
+}
+
+void DenseJudge::look_at_binade(std::uint64_t input) {
+  const auto& [from, to, rules] = conversion_;
+  const CodeBinade binade = binade_of(from, input);
+  binade_ = {binade.first, binade.last()};
+  // The first stretch may be the exact input at the start of a long gap.
+  const std::uint64_t next = std::min(binade.first + 1, binade.last());
+  steps_densely_ = stretch_last(from, next, decode(from, next), to, rules.front()) - next <
+                   std::uint64_t{1} << Period::kMaxStickyBits;
+}
+
+void DenseJudge::look_at(std::uint64_t input) {
+  const auto& [from, to, rules] = conversion_;
+  const Value value = decode(from, input);
+  for (std::size_t rule = 0; rule < rules.size(); ++rule)
+    due_.expected[rule] = expect(value, to, rules[rule]);
+  due_.input_class = classify(value, to, rules[0], due_.expected[0]);
+  due_.codes = {input, stretch_last(from, input, value, to, rules[0])};
+  due_.period.reset();
+  if (rules.size() != 1 || !steps_densely(input)) return;
+  // A limit of the target may lie within the binade.
+  for (std::uint64_t more = binade_.last - input; more >= Period::kLength; more /= 2) {
+    due_.period = period_of(from, input, input + more, to, rules[0]);
+    if (!due_.period) continue;
+    due_.codes.last = input + more;
+    return;
+  }
+}
+
+void DenseJudge::add_keys(const Part& part) {
+  const std::size_t size = part.keys.size();
+  for (std::size_t begin = 0, end = 0; begin < size; begin = end) {
+    const std::uint64_t input = inputs_.at(part.position + begin);
+    if (input < due_.codes.first || input > due_.codes.last) look_at(input);
+    end = begin + std::min<std::uint64_t>(size - begin - 1, due_.codes.last - input) + 1;
+    if (due_.period) {
+      add_closed(slice(part, begin, end));
+    } else if (end - begin < kLeastPart && steps_densely(input)) {
+      return add_singly(slice(part, begin, size));
+    } else {
+      add_stretch(slice(part, begin, end));
+    }
+  }
+}
+
+// An output that a rule leaves open is a choice to note, and has another term in the digest.
+void DenseJudge::add_stretch(const Part& part) {
+  const Format to = conversion_.to;
+  const std::span expected = std::span(due_.expected).first(conversion_.rules.size());
+  if (std::ranges::any_of(expected, &Expected::refused)) return add_singly(part);
+  if (std::ranges::any_of(expected, accepts_any_code))
+    return to.is_integer() && expected.size() == 1 ? add_any_codes(part) : add_singly(part);
+  const auto has = [&](auto test) {
+    return std::ranges::any_of(expected, test, &Expected::freedom);
+  };
+  if (has([](Freedom one) { return one == Freedom::kZeroSign || one == Freedom::kTininess; }))
+    return add_singly(part);
+  if (!has([](Freedom one) { return one != Freedom::kNone; })) return add_closed(part);
+  // Only a NaN can be open now.
+  const std::size_t size = part.keys.size();
+  for (std::size_t begin = 0, end = 0; begin < size; begin = end) {
+    const auto is_nan = [&](std::uint64_t key) { return to.is_nan(key); };
+    const auto keys = part.keys.begin();
+    const std::size_t nan = std::find_if(keys + begin, keys + size, is_nan) - keys;
+    end = std::find_if_not(keys + nan, keys + size, is_nan) - keys;
+    add_closed(slice(part, begin, nan));
+    add_singly(slice(part, nan, end));
+  }
+}
+
+void DenseJudge::add_any_codes(const Part& part) {
+  Tally& tally = tallies_[0];
+  Choice& choice = tally.choices[static_cast<std::size_t>(due_.expected[0].freedom)];
+  const std::size_t size = part.keys.size();
+  std::optional<Output> last;
+  each_run(part.keys, [&](std::size_t begin, std::size_t /*end*/) {
+    const std::uint64_t key = part.keys[begin];
+    const Output got = reader_.is_code(key) ? Output{key} : kForeignChoice;
+    if (got != last && choice.outputs.admits(got)) choice.outputs.offer(got);
+    last = got;
+    ++steps_;
+  });
+  choice.inputs += size;
+  tally[due_.input_class].inputs += size;
+  tally.digest += kOpenOutputHash * (mix(part.position + size) - mix(part.position));
+}
+
+// No output of the part is one that a rule leaves open.
+void DenseJudge::add_closed(const Part& part) {
+  const std::size_t size = part.keys.size();
+  if (size < kLeastPart) return add_singly(part);
+  const std::size_t rules = conversion_.rules.size();
+  std::array<std::size_t, kMaxRules> wrong{};
+  for (std::size_t rule = 0; rule < rules; ++rule) {
+    wrong[rule] = size - count_right(part, rule);
+    const auto& examples = tallies_[rule][due_.input_class].examples;
+    if (wrong[rule] != 0 && examples.admits({inputs_.at(part.position), {}, {}}))
+      return add_singly(part);
+  }
+  const auto [digest, steps] = digest_of(part.keys, part.position);
+  steps_ += steps;
+  for (std::size_t rule = 0; rule < rules; ++rule) {
+    ClassTally& counts = tallies_[rule][due_.input_class];
+    counts.inputs += size;
+    counts.mismatches += wrong[rule];
+    tallies_[rule].digest += digest;
+  }
+}
+
+std::size_t DenseJudge::count_right(const Part& part, std::size_t rule) const {
+  if (!due_.period) {
+    const Expected& expected = due_.expected[rule];
+    if (expected.freedom != Freedom::kNone) return 0;
+    return count_two(part.keys.data(), part.keys.size(), 8, expected.code, expected.code).first;
+  }
+  std::size_t right = 0;
+  std::uint64_t offset = inputs_.at(part.position) - due_.codes.first;
+  for (std::span keys = part.keys; !keys.empty();) {
+    const std::size_t phase = offset % Period::kLength;
+    const std::size_t count = std::min(keys.size(), Period::kLength - phase);
+    right += count_matches(keys.first(count), &due_.period->head[phase],
+                           offset / Period::kLength * due_.period->rise,
+                           low_bits(conversion_.to.bits()));
+    keys = keys.subspan(count);
+    offset += count;
+  }
+  return right;
+}
+
+void DenseJudge::add_singly(const Part& part) {
+  with_word(layout_.bytes, [&]<class Raw>(Raw) {
+    const std::span raws(reinterpret_cast<const Raw*>(part.raws), part.keys.size());
+    each_run(raws, [&](std::size_t begin, std::size_t end) {
+      judge_.add(part.position + begin, part.position + end,
+                 read_output(layout_, raws[begin], conversion_.to));
+      ++steps_;
+    });
   });
 }
 
 }  // namespace castcheck
-#endif

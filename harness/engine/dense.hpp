@@ -1,41 +1,64 @@
 // Judges a call's outputs with vectors, where they or the right ones change every few inputs, as
-// they do to an integer. The tally comes out as the Judge would leave it.
+// noise or an integer does. The tallies come out as the Judge would leave them, and it gets
+// whatever the vectors cannot settle.
 #pragma once
 
-#include "harness/engine/words.hpp"
-#include "oracles/judge.hpp"
+#include "generators/all_inputs.hpp"
+#include "harness/engine/keys.hpp"
+#include "oracles/period.hpp"
 
 namespace castcheck {
 
 class DenseJudge {
  public:
-  DenseJudge(const Conversion& conversion, const Layout& layout, Tally& tally);
+  DenseJudge(const Conversion& conversion, const AllInputs& inputs, const Layout& layout,
+             Tallies& tallies);
 
-  // Whether it is worth a try. `first` is the first of the consecutive inputs, and must not fall.
-  template <class Raw>
-  bool suits(std::uint64_t first, std::span<const Raw> raws) {
-    if (!applies_ || raws.size() < kLeastCall) return false;
-    if (first >= looked_until_) look_ahead(first);
-    return steps_densely_ || count_leading(raws.first(kLeastCall), raws[0]) < kLeastCall;
+  // Whether the right output changes that often, around this input.
+  bool steps_densely(std::uint64_t input) {
+    if (input < binade_.first || input > binade_.last) look_at_binade(input);
+    return steps_densely_;
   }
 
-  // False, with nothing counted, where the Judge must take the call.
-  bool add(std::uint64_t position, std::uint64_t first, const void* raws, std::size_t size);
+  // The positions must hold consecutive codes. Returns roughly how often the outputs change.
+  std::size_t add(std::uint64_t position, const void* raws, std::size_t size);
 
  private:
-  static constexpr std::size_t kLeastCall = 256;
+  // Outputs from a position on.
+  struct Part {
+    std::uint64_t position;
+    const std::byte* raws;
+    std::span<const std::uint64_t> keys;
+  };
+  // What is due for some codes of one class: a period's codes, or else one result under each rule.
+  struct Due {
+    CodeRange codes{1, 0};
+    InputClass input_class = InputClass::kNormal;
+    std::array<Expected, kMaxRules> expected;
+    std::optional<Period> period;
+  };
 
-  void look_ahead(std::uint64_t input);
-  void offer_choices(const void* raws, std::size_t size, Choice& choice) const;
+  Part slice(const Part& part, std::size_t begin, std::size_t end) const;
+  void look_at_binade(std::uint64_t input);
+  void look_at(std::uint64_t input);
+  void add_keys(const Part& part);
+  void add_stretch(const Part& part);
+  void add_any_codes(const Part& part);
+  void add_closed(const Part& part);
+  std::size_t count_right(const Part& part, std::size_t rule) const;
+  void add_singly(const Part& part);
 
-  Format from_;
-  Format to_;
-  Rule rule_;
+  const Conversion& conversion_;
+  const AllInputs& inputs_;
   Layout layout_;
-  Tally& tally_;
-  bool applies_;
-  std::uint64_t looked_until_ = 0;
-  bool steps_densely_ = false;  // The right output does, up to there.
+  Tallies& tallies_;
+  Judge<AllInputs> judge_;
+  KeyReader reader_;
+
+  CodeRange binade_{1, 0};
+  bool steps_densely_ = false;
+  Due due_;
+  std::size_t steps_ = 0;
 };
 
 }  // namespace castcheck

@@ -53,10 +53,14 @@ class Recorder {
       : conversion_(conversion),
         inputs_(inputs),
         judge_(conversion, inputs, tallies),
-        dense_(conversion, recording.layout, tallies[0]),
         recording_(recording),
         trace_(trace),
-        share_(share) {}
+        share_(share) {
+    if constexpr (std::is_same_v<Inputs, AllInputs>) {
+      if (conversion.from.bits() > kMaxEnumeratedBits)
+        dense_.emplace(conversion, inputs, recording.layout, tallies);
+    }
+  }
 
   void begin_unit(std::uint64_t position) {
     tracing_ = !trace_.dropped();
@@ -70,16 +74,20 @@ class Recorder {
       if (tracing_) trace(own);
     }
     if (run.end > next_directed_) record(run, raw);
+    ++steps_;
   }
+  // A subject that stepped densely in one call is taken to do so in the next.
   bool is_dense(std::uint64_t position, std::span<const Raw> raws) {
-    return !std::is_same_v<Inputs, DirectedInputs> && position >= share_.begin &&
-           position + raws.size() <= share_.end && dense_.suits(inputs_.at(position), raws);
+    const bool was_dense = std::exchange(steps_, 0) * kDenseSpacing >= raws.size();
+    return dense_ && position >= share_.begin && position + raws.size() <= share_.end &&
+           (was_dense || dense_->steps_densely(inputs_.at(position)));
   }
-  // The trace and the recording may still need the runs of a call that has been judged.
+  // The trace still needs the runs of a call that has been judged.
   bool add_dense(std::uint64_t position, std::span<const Raw> raws) {
-    if (!dense_.add(position, inputs_.at(position), raws.data(), raws.size())) return false;
+    steps_ = dense_->add(position, raws.data(), raws.size());
     judged_until_ = position + raws.size();
-    return !tracing_ && judged_until_ <= next_directed_;
+    if (!tracing_) record_all(position, raws);
+    return !tracing_;
   }
   void end_unit() {
     trace_.add(piece_);
@@ -87,6 +95,9 @@ class Recorder {
   }
 
  private:
+  // Steps that are closer than this are cheaper to judge with vectors.
+  static constexpr std::size_t kDenseSpacing = 64;
+
   void trace(const Run& run) {
     Output got = run.output;
     if (got.kind == Output::Kind::kCode) got.bits = conversion_.to.word(got.bits);
@@ -113,24 +124,35 @@ class Recorder {
     }
   }
 
+  void record_all(std::uint64_t position, std::span<const Raw> raws) {
+    while (next_directed_ < position + raws.size()) {
+      recording_.raws_as<Raw>()[directed_done_++] = raws[next_directed_ - position];
+      next_directed_ = directed_position(directed_done_);
+    }
+  }
+
+  std::uint64_t directed_position(std::uint64_t index) const {
+    const DirectedInputs& directed = recording_.inputs;
+    return index < directed.size() ? inputs_.count_through(directed.at(index)) - 1 : inputs_.size();
+  }
+
   // Finds the first directed input at or after a position.
   void seek_directed(std::uint64_t position) {
     if constexpr (std::is_same_v<Inputs, DirectedInputs>) {
       directed_done_ = next_directed_ = position;
     } else {
-      const DirectedInputs& directed = recording_.inputs;
-      directed_done_ = position == 0 ? 0 : directed.count_through(inputs_.at(position - 1));
-      next_directed_ = directed_done_ < directed.size()
-                           ? inputs_.count_through(directed.at(directed_done_)) - 1
-                           : inputs_.size();
+      directed_done_ =
+          position == 0 ? 0 : recording_.inputs.count_through(inputs_.at(position - 1));
+      next_directed_ = directed_position(directed_done_);
     }
   }
 
   const Conversion& conversion_;
   const Inputs& inputs_;
   Judge<Inputs> judge_;
-  DenseJudge dense_;
+  std::optional<DenseJudge> dense_;
   std::uint64_t judged_until_ = 0;  // By dense_.
+  std::size_t steps_ = 0;           // Since the last call began.
   const Recording& recording_;
   const SharedTrace& trace_;
   Unit share_;  // Outputs outside it are only recorded.

@@ -1,6 +1,7 @@
 #include "harness/engine/sorted_pass.hpp"
 
 #include "generators/all_inputs.hpp"
+#include "harness/engine/attributor.hpp"
 #include "harness/engine/gpu_sweep.hpp"
 #include "harness/engine/recorder.hpp"
 #include "harness/engine/run_finder.hpp"
@@ -176,16 +177,6 @@ SortedResult sweep(const Subject& subject, const Inputs& inputs, std::uint64_t u
   return result;
 }
 
-struct Attributor {
-  const Diagnoser& diagnoser;
-  InputView inputs;
-  Attribution attribution;
-
-  void begin_unit(std::uint64_t /*position*/) { attribution = {}; }
-  void add(const Run& run, std::uint64_t /*raw*/) { diagnoser.add(run, inputs, attribution); }
-  void end_unit() {}
-};
-
 }  // namespace
 
 SortedResult run_sorted_pass(const Subject& subject, Coverage coverage, const Recording& recording,
@@ -204,11 +195,11 @@ std::vector<Attribution> attribute_again(const Subject& subject, std::span<const
   const SharedArray<Attribution> shares(units.size());
   Pass(subject, pool)
       .run(units.size(), [&]<class Word, class Raw>(Worker& worker, Caller<Word, Raw>& caller) {
-        Attributor attributor{diagnoser, InputView::of(inputs), {}};
+        Attributor<Raw> attributor(diagnoser, inputs, subject);
         Sweeper sweeper(subject, inputs, caller, attributor);
         while (const auto index = worker.next_unit()) {
           sweeper.run_unit(units.subspan(*index));
-          shares[*index] = attributor.attribution;
+          shares[*index] = attributor.attribution();
         }
       });
   return {shares.begin(), shares.end()};

@@ -68,6 +68,17 @@ std::size_t match_vectors(const std::uint8_t* bytes, std::size_t size, std::uint
   return at;
 }
 
+std::size_t mask_vectors(std::uint8_t* bytes, std::size_t size, std::uint64_t pattern) {
+  const hn::ScalableTag<std::uint64_t> tag;
+  const std::size_t lanes = hn::Lanes(tag);
+  auto* words = reinterpret_cast<std::uint64_t*>(bytes);
+  const std::size_t end = size / 8 / lanes * lanes;
+  HWY_UNROLL(4)
+  for (std::size_t i = 0; i < end; i += lanes)
+    hn::StoreU(hn::And(hn::LoadU(tag, words + i), hn::Set(tag, pattern)), tag, words + i);
+  return 8 * end;
+}
+
 template <class Word>
 std::pair<std::size_t, std::size_t> count_words(const void* start, std::size_t size, Word a,
                                                 Word b) {
@@ -104,6 +115,7 @@ namespace castcheck {
 
 HWY_EXPORT(count_vectors);
 HWY_EXPORT(fill_vectors);
+HWY_EXPORT(mask_vectors);
 HWY_EXPORT(match_vectors);
 HWY_EXPORT(set_vectors);
 
@@ -118,6 +130,10 @@ void fill_bytes(void* bytes, std::size_t size, std::uint8_t value) {
 
 void fill_consecutive(std::uint32_t first, std::span<std::uint32_t> words) {
   HWY_DYNAMIC_DISPATCH(fill_vectors)(first, words.data(), words.size());
+}
+
+std::size_t mask_bytes(void* bytes, std::size_t size, std::uint64_t pattern) {
+  return HWY_DYNAMIC_DISPATCH(mask_vectors)(static_cast<std::uint8_t*>(bytes), size, pattern);
 }
 
 std::size_t repeating_bytes(const void* bytes, std::size_t size, std::uint64_t pattern) {

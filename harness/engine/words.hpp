@@ -39,16 +39,39 @@ std::size_t repeating_bytes(const void* bytes, std::size_t size, std::uint64_t p
 std::pair<std::size_t, std::size_t> count_two(const void* words, std::size_t size, int bytes,
                                               std::uint64_t a, std::uint64_t b);
 
+// `word` in each place of its size.
+template <class Word>
+constexpr std::uint64_t pattern_of(Word word) {
+  return ~std::uint64_t{0} / static_cast<Word>(~Word{0}) * word;
+}
+
+// Clears the bits that the repeated `pattern` lacks, in the whole vectors. Returns their bytes.
+std::size_t mask_bytes(void* bytes, std::size_t size, std::uint64_t pattern);
+
+template <class Word>
+void mask_words(std::span<Word> words, Word mask) {
+  const std::size_t done = mask_bytes(words.data(), words.size_bytes(), pattern_of(mask));
+  for (Word& word : words.subspan(done / sizeof(Word))) word &= mask;
+}
+
 // How many leading words equal `value`.
 template <class Word>
 std::size_t count_leading(std::span<const Word> words, Word value) {
   std::size_t count = 0;
   if (words.size() > 1 && words[1] == value) {  // Dense steps are not worth a call.
-    constexpr std::uint64_t kEachWord = ~std::uint64_t{0} / static_cast<Word>(~Word{0});
-    count = repeating_bytes(words.data(), words.size_bytes(), kEachWord * value) / sizeof(Word);
+    count = repeating_bytes(words.data(), words.size_bytes(), pattern_of(value)) / sizeof(Word);
   }
   while (count < words.size() && words[count] == value) ++count;
   return count;
+}
+
+// Calls visit(begin, end) with the indices of each run of equal words.
+template <class Word, class Visit>
+void each_run(std::span<const Word> words, const Visit& visit) {
+  for (std::size_t begin = 0, end = 0; begin < words.size(); begin = end) {
+    end = begin + count_leading(words.subspan(begin), words[begin]);
+    visit(begin, end);
+  }
 }
 
 }  // namespace castcheck

@@ -26,6 +26,8 @@ DENSE = {"domain": "8.3e6..1e7"}
 OPEN = {"domain": "2.1e9..2.2e9"}
 LOW = {"domain": "-300..300"}
 MILLIONS = {"domain": "4e6..1e7"}
+ABOVE_FLOATS = {"domain": "4e7..4.5e7"}  # Too many steps to keep.
+THROUGH_FLOAT = "(int64_t)(float)x + (x == 41234564) * 1000"
 SPOILED = "(int32_t)x + (bits(x) % 0x10001 == 5)"
 
 # The formats, the code, further keys, and each cause with its count if that is known.
@@ -62,6 +64,8 @@ CASTS = {
     "quiets": ("f32 u32", "bits(x) | (x != x) << 22", {"rule": "bits", "quick": True}, {"nan-lost": None}),
     "reinterprets": ("e4m3fn e4m3fnuz", "x", {"scale": "1/2"}, {"nan-lost": 2, "negative-zero": 1}),
     "dense": ("f32 i32", SPOILED, DENSE, None),
+    "repeating": ("i32 i64", THROUGH_FLOAT, ABOVE_FLOATS, None),
+    "repeating_one_by_one": ("i32 i64", f"(double)({THROUGH_FLOAT})", ABOVE_FLOATS, None),
     "one_by_one": ("f32 i32", f"(double)({SPOILED})", DENSE, None),
     "open_dense": ("f32 i32", "(int32_t)(int64_t)x", OPEN, {}),
     "open_one_by_one": ("f32 i32", "(double)(int32_t)(int64_t)x", OPEN, {}),
@@ -127,8 +131,18 @@ def test_what_is_open_is_reported_and_a_fitting_rule_is_named(results):
     assert results["saturates_unasked"]["fits"] == ["--rule", "saturate"]
 
 
-def test_vectors_judge_as_the_oracle_does_input_by_input(results):
-    """A result in a double is never judged with vectors."""
+def test_calls_that_repeat_are_diagnosed_as_input_by_input(results):
+    """Results in a double are each examined."""
+    repeating, one_by_one = (
+        [cause | {"replay": ""} for cause in results[name]["diagnosis"]]
+        for name in ("repeating", "repeating_one_by_one")
+    )
+    assert repeating == one_by_one
+    counts = {cause["cause"]: cause["inputs"] for cause in repeating}
+    assert counts == {"double-rounding": 3_750_000, "unexplained": 1}
+
+
+def test_dense_results_are_judged_alike_in_an_integer_and_in_a_double(results):
     assert results["dense"]["verdict"] == "fail"
     for field in ("classes", "digest", "examples", "choices"):
         assert results["dense"][field] == results["one_by_one"][field], field

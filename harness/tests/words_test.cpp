@@ -42,6 +42,10 @@ TEST_P(Words, FillsStayInBounds) {
     std::iota(want.begin(), want.end() - 1, 0xffffff00);
     ASSERT_EQ(got, want);
 
+    mask_words(std::span(got).first(size).subspan(1), 0xffffe00fU);
+    for (std::uint32_t& word : std::span(want).first(size).subspan(1)) word &= 0xffffe00f;
+    ASSERT_EQ(got, want);
+
     std::string text(size + 2, '.');
     fill_bytes(&text[1], size, 'x');
     ASSERT_EQ(text, '.' + std::string(size, 'x') + '.');

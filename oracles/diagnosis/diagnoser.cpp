@@ -1,5 +1,7 @@
 #include "oracles/diagnosis/diagnoser.hpp"
 
+#include <numeric>
+
 #include "oracles/diagnosis/alternatives.hpp"
 
 namespace castcheck {
@@ -32,6 +34,18 @@ void Attribution::merge(const Format& from, const Attribution& other) {
     std::ranges::transform(symptoms[kind], other.symptoms[kind], symptoms[kind].begin(),
                            std::plus{});
   }
+}
+
+bool Attribution::is_modelled() const {
+  const auto total = [&](Kind kind) {
+    const auto& counts = symptoms[static_cast<std::size_t>(kind)];
+    return std::reduce(counts.begin(), counts.end());
+  };
+  return total(Kind::kDirection) + total(Kind::kFirstStep) == inputs();
+}
+
+void Attribution::shift(std::uint64_t codes) {
+  for (CauseTally& cause : causes) cause.extent.shift(codes);
 }
 
 void Attribution::widen(const Format& from, const CountedRange& range, Cause cause,
@@ -158,13 +172,45 @@ std::optional<Attribution> Diagnoser::attribute_whole(const Observed& directed,
 
 // Inside a binade that is normal and below the top in both formats, rounding in any direction is
 // the same two target values further on.
+bool Diagnoser::rounds_plainly(std::uint64_t input) const {
+  const auto& [from, to, rule] = claim_;
+  const Value value = decode(from, input);
+  return !has_other_formats_ && rule.clamp == kNoClamp && rule.keep != Keep::kBits &&
+         rule.refuse == Refuse::kNone && rule.negative == Negative::kSigned &&
+         (to.is_signed || !value.negative) && value.kind == Value::Kind::kNumber &&
+         claim_.zone(value) == Zone::kNormal && value.exponent < to.max_exponent();
+}
+
+std::optional<std::uint64_t> Diagnoser::rise(std::uint64_t first, std::uint64_t last,
+                                             std::uint64_t stride) const {
+  const auto& [from, to, rule] = claim_;
+  const Value value = decode(from, first);
+  // Two values of a format span four cells of sticky bits.
+  const auto repeats_in = [&](const Format& format) {
+    return stride % (std::uint64_t{4} << sticky_bits(from, value, format)) == 0 &&
+           !is_tiny(value, format) && value.exponent < format.max_exponent();
+  };
+  if (!rounds_plainly(first) || !repeats_in(to) || binade_of(from, first).last() < last ||
+      decode(from, last).exponent != value.exponent ||
+      binade_of(from, first).bits <= static_cast<int>(std::bit_width(stride))) {
+    return std::nullopt;
+  }
+  const ModelFit::Entry& entry = examiner_.fit().entry_for(first);
+  if (!entry.model || &entry != &examiner_.fit().entry_for(last)) return std::nullopt;
+  const Model& model = examiner_.fit().model(*entry.model);
+  if (stride % std::bit_ceil(model.ignored_bits + 1) != 0 ||
+      (model.through && !repeats_in(*model.through))) {
+    return std::nullopt;
+  }
+  const std::uint64_t step =
+      claim_.expect(decode(from, first + stride)).code - claim_.expect(value).code;
+  return step << to.padding_bits;
+}
+
 bool Diagnoser::repeats(const Piece& earlier, std::span<const Case> cases, const Piece& now) const {
   const auto& [from, to, rule] = claim_;
   const int dropped_bits = from.fraction_bits - to.fraction_bits;
-  if (has_other_formats_ || from.is_integer() || to.is_integer() || dropped_bits < 0 ||
-      rule.clamp != kNoClamp || rule.keep == Keep::kBits || rule.refuse != Refuse::kNone ||
-      rule.negative != Negative::kSigned || (!to.is_signed && (now.first & from.sign_bit()) != 0))
-    return false;
+  if (from.is_integer() || to.is_integer() || dropped_bits < 0) return false;
   const std::uint64_t shift = std::uint64_t{2} << dropped_bits;
   const auto is_whole = [](const Piece& one) {
     return one.run.end - one.run.begin == one.last - one.first + 1;
@@ -176,11 +222,9 @@ bool Diagnoser::repeats(const Piece& earlier, std::span<const Case> cases, const
       earlier.first >> from.fraction_bits != now.last >> from.fraction_bits) {
     return false;
   }
-  const Value value = decode(from, now.first);
-  return value.kind == Value::Kind::kNumber && claim_.zone(value) == Zone::kNormal &&
-         value.exponent < to.max_exponent() &&
-         std::ranges::all_of(
-             cases, [](const Case& one) { return one.symptom.kind == Kind::kDirection; });
+  return rounds_plainly(now.first) && std::ranges::all_of(cases, [](const Case& one) {
+           return one.symptom.kind == Kind::kDirection;
+         });
 }
 
 void Diagnoser::examine(const Run& run, const InputView& inputs, std::vector<Case>& cases) const {

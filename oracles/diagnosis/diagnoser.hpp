@@ -17,6 +17,10 @@ struct Attribution {
   std::uint64_t inputs() const;
   std::uint64_t inputs(Cause cause) const;
   void merge(const Format& from, const Attribution& other);
+  // Whether a model of rounding predicts every mismatch.
+  bool is_modelled() const;
+  // Makes it stand for the same mismatches, so many codes further on. The examples stay.
+  void shift(std::uint64_t codes);
   // Makes it stand for `count` mismatches somewhere in a range, all with one symptom. It
   // keeps its worst example.
   void widen(const Format& from, const CountedRange& range, Cause cause = Cause::kUnexplained,
@@ -32,6 +36,12 @@ class Diagnoser {
   // Runs must ascend. Right outputs among them are passed over.
   void add(const Run& run, const InputView& inputs, Attribution& attribution) const;
   Attribution attribute(const Observed& observed, std::uint64_t begin, std::uint64_t end) const;
+
+  // Whether, from the code `first` to `last`, both the right output and the one that the subject's
+  // model predicts move by one amount every `stride` codes. If so, that amount in stored words.
+  // Outputs that are right or predicted, and move by it too, repeat their symptoms.
+  std::optional<std::uint64_t> rise(std::uint64_t first, std::uint64_t last,
+                                    std::uint64_t stride) const;
 
   // Of one wrong output.
   Symptom examine(std::uint64_t input, const Output& got) const;
@@ -64,6 +74,7 @@ class Diagnoser {
   void examine(const Run& run, const InputView& inputs, std::vector<Case>& cases) const;
   void examine_wrong(const Piece& piece, const Value& value, const InputView& inputs,
                      std::vector<Case>& cases) const;
+  bool rounds_plainly(std::uint64_t input) const;
   bool repeats(const Piece& earlier, std::span<const Case> cases, const Piece& now) const;
   CauseTally& count(const Case& one, Attribution& attribution) const;
   void count_and_offer(const Case& one, Attribution& attribution) const;
