@@ -1,24 +1,16 @@
-"""Times the block oracle beside gfloat's, and a full check beside its subject, in CPU time.
-
-Run `build/venv/bin/python bench/blocks.py [WORD...]`. Words select rows.
-"""
+"""The block oracle, and full checks of quantisers."""
 
 import ctypes
 import json
-import os
-import statistics
 import subprocess
-import sys
-import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import gfloat
 import numpy as np
-from comparisons import cpu_seconds
 from gfloat import formats
-from run import CASTCHECK, CXX, MIN_ROUNDS, NATIVE, ROOT
+from timing import CASTCHECK, CXX, NATIVE, ROOT, Table, medians, pair_text, pairs, run, seconds
 
 GFLOAT_FORMATS = {
     "mxfp4": formats.format_info_mxfp4_e2m1,
@@ -48,12 +40,6 @@ int main() {{
 """
 
 
-def nanoseconds_each(job: Callable[[], object], count: int) -> float:
-    start = time.process_time()
-    job()
-    return (time.process_time() - start) * 1e9 / count
-
-
 def measure_oracle(name: str) -> str:
     shim = ctypes.CDLL(str(ROOT / "build/liboracle_shim.so"))
     blocks = np.random.default_rng(1).standard_normal((1 << 15, 32), np.float32)
@@ -70,12 +56,8 @@ def measure_oracle(name: str) -> str:
             scale = gfloat.compute_scale_amax(info.etype.emax, block)
             list(gfloat.encode_block(info, scale, (block / scale).tolist()))
 
-    rounds = [
-        (nanoseconds_each(ours, blocks.size), nanoseconds_each(theirs, few.size))
-        for _ in range(MIN_ROUNDS)
-    ]
-    fast, slow = (statistics.median(side) for side in zip(*rounds, strict=True))
-    return f"{fast:.1f} | {slow:,.0f} | {slow / fast:.0f}x"
+    fast, slow = medians(ours, theirs)
+    return pair_text(fast / blocks.size * 1e6, slow / few.size * 1e6)
 
 
 def measure_check(name: str, work: Path) -> str:
@@ -86,30 +68,17 @@ def measure_check(name: str, work: Path) -> str:
     size = 16 if target == "nvfp4" else 32
     source.write_text(ALONE.format(header=header, call=call, size=size, share=SHARE))
     subprocess.run([CXX, *NATIVE, source, "-o", program], check=True)
-    check = [str(CASTCHECK), "check", str(header), "--array", call, "--from", "f32", "--to", target]
+    check = [CASTCHECK, "check", str(header), "--array", call, "--from", "f32", "--to", target]
     check += ["--ragged", "no", "--jobs", "1", "--json", str(report)]
     subprocess.run([*check, "--quick"], check=True, capture_output=True)
-    before, ours, after = map(cpu_seconds, ([program], check, [program]))
+    before, ours, after = (seconds(run(one)) for one in ([program], check, [program]))
     (result,) = json.loads(report.read_text())["results"]
     assert result["every_maximum"], result
-    alone = SHARE * (before + after) / 2
-    return f"{ours:.1f} | {alone:.1f} | {ours / alone:.2f}x"
+    return pair_text(ours, SHARE * (before + after) / 2)
 
 
-def main(words: list[str]) -> None:
-    def show(kind: str, name: str, measure: Callable[..., str], *more: Path) -> None:
-        if all(word in f"{kind} {name}" for word in words):
-            print(f"| {name} | {measure(name, *more)} |", flush=True)
-
-    print("| f32 to | the oracle, ns an element | gfloat | gfloat takes |\n|---|--:|--:|--:|")
-    for name in GFLOAT_FORMATS:
-        show("oracle", name, measure_oracle)
-    print("\n| f32 to | a full check, s | the subject alone | castcheck takes |\n|---|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as work:
-        os.environ["CASTCHECK_CACHE"] = work
-        for name in QUANTISERS:
-            show("check", name, measure_check, Path(work))
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])
+def tables(work: Path) -> Iterator[Table]:
+    rows = [(name, partial(measure_oracle, name)) for name in GFLOAT_FORMATS]
+    yield pairs("The block oracle, on a million elements", "gfloat", rows)
+    rows = [(name, partial(measure_check, name, work)) for name in QUANTISERS]
+    yield pairs("Block quantisers", "the subject alone", rows)

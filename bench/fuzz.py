@@ -1,7 +1,4 @@
-"""Times `castcheck fuzz` beside a plain libFuzzer target, for the tables in docs/performance.md.
-
-Run `build/venv/bin/python bench/fuzz.py` after scripts/test.
-"""
+"""`castcheck fuzz` beside a plain libFuzzer target, by the wall clock."""
 
 import json
 import os
@@ -10,10 +7,12 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from run import CASTCHECK, ROOT
+from timing import CASTCHECK, ROOT, Table
 
 CLANG = "clang++-19"
 SEEDS = range(1, 6)
@@ -35,7 +34,7 @@ ARRAYS = {"bad_tail", "writes_past_end"}
 def ours(name: str, seed: int, seconds: int) -> tuple[dict[str, Any], float]:
     code = ["--array", f"{name}(in, out, n)"] if name in ARRAYS else ["--expr", f"{name}(x)"]
     with tempfile.TemporaryDirectory() as corpus:
-        command = [str(CASTCHECK), "fuzz", str(ROOT / "harness/tests/fuzzed.h"), *code]
+        command = [CASTCHECK, "fuzz", str(ROOT / "harness/tests/fuzzed.h"), *code]
         command += ["--from", "f64", "--to", "f16", "--jobs", "1", "--json", "-"]
         command += ["--seed", str(seed), "--seconds", str(seconds), "--corpus", corpus]
         start = time.perf_counter()
@@ -71,8 +70,7 @@ def median_text(times: list[float]) -> str:
     return f"{median:.2f}" if median < LIMIT_SECONDS else f"over {LIMIT_SECONDS}"
 
 
-def main(work: Path) -> None:
-    os.environ |= {"CASTCHECK_CACHE": str(work / "cache"), "CXX": CLANG}
+def measure_rate(work: Path) -> str:
     program = build_plain("right", work)
     ours("right", 1, 1)
     rates = []
@@ -84,17 +82,22 @@ def main(work: Path) -> None:
         searched = result["fuzz"]["conversions"] - result["inputs"]
         rates.append((searched / result["fuzz"]["search_seconds"], runs / plain_elapsed))
     fast, slow = (statistics.median(side) / 1e6 for side in zip(*rates, strict=True))
-    print(f"Million conversions a second: {fast:.1f} against {slow:.2f}, or {fast / slow:.0f}x\n")
-
-    print("| planted fault | castcheck | with its build | plain libFuzzer |\n|---|--:|--:|--:|")
-    for name, title in FAULTS.items():
-        program = build_plain(name, work)
-        _, cold = ours(name, 1, LIMIT_SECONDS)
-        own = [ours(name, seed, LIMIT_SECONDS)[1] for seed in SEEDS]
-        other = [plain(program, seed, LIMIT_SECONDS)[1] for seed in SEEDS]
-        print(f"| {title} | {median_text(own)} | {cold:.1f} | {median_text(other)} |", flush=True)
+    return f"{fast:.1f} | {slow:.2f}"
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder))
+def measure_finding(name: str, work: Path) -> str:
+    program = build_plain(name, work)
+    _, cold = ours(name, 1, LIMIT_SECONDS)
+    own = [ours(name, seed, LIMIT_SECONDS)[1] for seed in SEEDS]
+    other = [plain(program, seed, LIMIT_SECONDS)[1] for seed in SEEDS]
+    return f"{median_text(own)} | {cold:.1f} | {median_text(other)}"
+
+
+def tables(work: Path) -> Iterator[Table]:
+    os.environ["CXX"] = CLANG
+    rate = ("million conversions a second", partial(measure_rate, work))
+    yield Table("Fuzzing", "| castcheck | plain libFuzzer", [rate])
+    rows = [(title, partial(measure_finding, name, work)) for name, title in FAULTS.items()]
+    yield Table(
+        "Seconds to the first finding", "| castcheck | with its build | plain libFuzzer", rows
+    )

@@ -1,14 +1,8 @@
-"""Times the Python package beside its floors and rivals, in CPU seconds on one thread.
+"""The Python package, on one thread."""
 
-Run `PYTHONPATH=build/python build/venv/bin/python bench/python_api.py [WORD...]`.
-Words select rows.
-"""
-
-import statistics
-import sys
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 import castcheck
@@ -17,11 +11,14 @@ import gfloat.formats
 import ml_dtypes
 import numpy as np
 import torch
+from timing import ALL_FLOATS, Table, medians, pair, pairs, time_text
 
 CHUNK = 1 << 17  # As castcheck's.
-ROUNDS = 5
+ROUNDED = {
+    "e4m3fn": (ml_dtypes.float8_e4m3fn, gfloat.formats.format_info_ocp_e4m3),
+    "bf16": (ml_dtypes.bfloat16, gfloat.formats.format_info_bfloat16),
+}
 
-Job = Callable[[], object]
 Function = Callable[[Any], Any]
 Tensors = Literal["numpy", "torch"]
 
@@ -34,13 +31,22 @@ SUBJECTS: list[tuple[str, Function, Tensors, str, int]] = [
     ("torch bf16", torch.Tensor.bfloat16, "torch", "bf16", 0),
     ("torch e4m3fn", lambda x: x.to(torch.float8_e4m3fn), "torch", "e4m3fn", 0),
     ("ml_dtypes bf16", lambda x: x.astype(ml_dtypes.bfloat16), "numpy", "bf16", 0),
-    ("NumPy bits >> 16", truncate, "numpy", "bf16", 2139193470),
+    ("torch f16", torch.Tensor.half, "torch", "f16", 0),
+    ("NumPy f32 to i32", lambda x: x.astype(np.int32), "numpy", "i32", 0),
+    ("NumPy bits >> 16, diagnosed", truncate, "numpy", "bf16", 2139193470),
+    (
+        "NumPy noise, diagnosed",
+        lambda x: truncate(x.view(np.uint32) * 2654435761),
+        "numpy",
+        "bf16",
+        4294836998,
+    ),
 ]
 
 
 def check(function: Function, tensors: Tensors, target: str, mismatches: int) -> None:
     result = castcheck.check(function, "f32", target, tensors=tensors)
-    assert (result.inputs, result.mismatches) == (1 << 32, mismatches), result
+    assert (result.inputs, result.mismatches) == (ALL_FLOATS, mismatches), result
 
 
 def alone(function: Function, tensors: Tensors) -> None:
@@ -48,58 +54,40 @@ def alone(function: Function, tensors: Tensors) -> None:
     words = np.arange(CHUNK, dtype=np.uint32)
     x: Any = words.view(np.float32)
     x = torch.from_numpy(x) if tensors == "torch" else x
-    for _ in range((1 << 32) // CHUNK):
+    for _ in range(ALL_FLOATS // CHUNK):
         function(x)
         words += CHUNK
 
 
-def rows() -> Iterator[tuple[str, Job, str, Job]]:
-    for name, function, tensors, target, mismatches in SUBJECTS:
-        ours = partial(check, function, tensors, target, mismatches)
-        yield f"check {name}", ours, "the function alone", partial(alone, function, tensors)
-    for target, dtype, info in (
-        ("e4m3fn", ml_dtypes.float8_e4m3fn, gfloat.formats.format_info_ocp_e4m3),
-        ("bf16", ml_dtypes.bfloat16, gfloat.formats.format_info_bfloat16),
-    ):
-        for size in (16, 1 << 10, 1 << 16, 1 << 22):
-            for source in ("float32", "float64") if size == 1 << 16 else ("float32",):
-                x = np.random.default_rng(1).standard_normal(size).astype(source)
-                what = f"{size:,} {source} to {target}"
-                encode, round_ = (
-                    partial(f, x, target) for f in (castcheck.encode, castcheck.round)
-                )
-                yield f"encode {what}", encode, "ml_dtypes", partial(x.astype, dtype)
-                yield f"round {what}", round_, "ml_dtypes", partial(x.astype, dtype)
-                yield f"round {what}", round_, "gfloat", partial(gfloat.round_ndarray, info, x)
+def measure_rounding(target: str, size: int, source: str) -> str:
+    dtype, info = ROUNDED[target]
+    x = np.random.default_rng(1).standard_normal(size).astype(source)
+    ours = (partial(function, x, target) for function in (castcheck.encode, castcheck.round))
+    taken = medians(*ours, partial(x.astype, dtype), partial(gfloat.round_ndarray, info, x))
+    return " | ".join(map(time_text, taken))
 
 
-def seconds(job: Job) -> float:
-    """Of one call, out of enough to take 20 ms."""
-    calls = 1
-    while True:
-        start = time.process_time()
-        for _ in range(calls):
-            job()
-        if (taken := time.process_time() - start) > 0.02:
-            return taken / calls
-        calls *= 4
-
-
-def shown(taken: float) -> str:
-    return f"{taken:.2f} s" if taken > 0.1 else f"{taken * 1e6:,.1f} µs"
-
-
-def main(words: list[str]) -> None:
+def tables(_work: Path) -> Iterator[Table]:
     torch.set_num_threads(1)
     np.seterr(all="ignore")
-    print("| castcheck | time | beside | time | castcheck takes |\n|---|--:|---|--:|--:|")
-    for name, ours, rival, theirs in rows():
-        if all(word in f"{name} {rival}" for word in words):
-            rounds = [(seconds(ours), seconds(theirs)) for _ in range(ROUNDS)]
-            a, b = (statistics.median(side) for side in zip(*rounds, strict=True))
-            ratio = f"{a / b:.2f}x" if a > b / 2 else f"1/{b / a:.1f}"
-            print(f"| {name} | {shown(a)} | {rival} | {shown(b)} | {ratio} |", flush=True)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])
+    checks = [
+        (
+            name,
+            partial(
+                pair,
+                partial(check, function, tensors, target, mismatches),
+                partial(alone, function, tensors),
+            ),
+        )
+        for name, function, tensors, target, mismatches in SUBJECTS
+    ]
+    yield pairs("`castcheck.check`", "the function alone", checks)
+    arrays = [(size, "float32") for size in (16, 1 << 10, 1 << 16, 1 << 22)] + [
+        (1 << 16, "float64")
+    ]
+    rows = [
+        (f"{size:,} {source} to {target}", partial(measure_rounding, target, size, source))
+        for target in ROUNDED
+        for size, source in arrays
+    ]
+    yield Table("Rounding arrays", "| `encode` | `round` | ml_dtypes | gfloat", rows)

@@ -1,4 +1,4 @@
-// What the benchmark times castcheck against. run.py builds this as a shared library for each
+// What the benchmark times castcheck against. casts.py builds this as a shared library for each
 // subject, with castcheck's flags, after a header that defines Input, Code and convert().
 #include <mpfr.h>
 
@@ -81,7 +81,7 @@ std::uint64_t mpfr_loop(std::uint64_t stride) {
       const int inexact = mpfr_set_flt(rounded, in[i], MPFR_RNDN);
       mpfr_subnormalize(rounded, inexact, MPFR_RNDN);
       const float want = mpfr_get_flt(rounded, MPFR_RNDN);
-      const auto got = std::bit_cast<float>(std::uint32_t{out[i]} << 16);
+      const auto got = std::bit_cast<float>(static_cast<std::uint32_t>(out[i]) << 16);
       mismatches += static_cast<std::uint32_t>(std::isnan(want) ? !std::isnan(got) : got != want);
     }
     return mismatches;

@@ -1,20 +1,12 @@
-"""Times `vectors` and `verify` beside a plain scanf loop, in million lines a CPU second.
+"""`vectors` and `verify` beside a plain scanf loop."""
 
-Run `build/venv/bin/python bench/vectors.py [WORD...]`. Words select rows.
-"""
-
-import os
 import random
 import shlex
-import statistics
-import subprocess
-import sys
-import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
-from comparisons import cpu_seconds, peak_megabytes
-from run import CASTCHECK, CXX, MIN_ROUNDS, ROOT
+from timing import CASTCHECK, CXX, ROOT, Table, medians, peak_memory, run
 
 RANDOM_LINES = 10_000_000
 BF16 = "--from f32 --to bf16"
@@ -35,48 +27,40 @@ def shell(command: str) -> list[str]:
     return ["sh", "-c", command]
 
 
-def measure(options: str, path: Path, is_written: bool) -> str:
-    program, file = shlex.quote(str(CASTCHECK)), shlex.quote(str(path))
+def write_lines(name: str, path: Path) -> None:
+    if name in WRITTEN:
+        run([CASTCHECK, "vectors", *WRITTEN[name].split(), "--out", path])()
+        return
+    draw = random.Random(1).randrange
+    inputs = (draw(0x7F800000) | draw(2) << 31 for _ in range(RANDOM_LINES))
+    with path.open("w") as file:
+        file.writelines(f"{bits:08x} {TO_BF16[name](bits):04x}\n" for bits in inputs)
+
+
+def measure(name: str, work: Path) -> str:
+    options, path, reader = WRITTEN.get(name, BF16), work / "lines", work / "reader"
+    write_lines(name, path)
+    run([CXX, "-O2", ROOT / "bench/plain_reader.cpp", "-o", reader])()
+    program, file = shlex.quote(CASTCHECK), shlex.quote(str(path))
     cast = options.replace("--format csv", "").replace("--full", "")
     verify = shell(f"{program} verify {file} {cast}; [ $? -le 1 ]")
     commands = {"verify": verify}
-    if is_written:
+    if name in WRITTEN:
         commands["vectors"] = shell(f"{program} vectors {options} >/dev/null")
     if "csv" not in options:
-        commands["scanf"] = shell(f"{shlex.quote(str(path.with_name('reader')))} <{file}")
+        commands["scanf"] = shell(f"{shlex.quote(str(reader))} <{file}")
     with path.open("rb") as text:
         millions = sum(block.count(b"\n") for block in iter(lambda: text.read(1 << 20), b"")) / 1e6
-    rounds = [{k: cpu_seconds(one) for k, one in commands.items()} for _ in range(MIN_ROUNDS)]
+    taken = dict(zip(commands, medians(*map(run, commands.values())), strict=True))
     rates = [
-        f"{millions / statistics.median(one[name] for one in rounds):.0f}"
-        if name in commands
-        else ""
-        for name in ("vectors", "verify", "scanf")
+        f"{millions / taken[one]:.0f}" if one in taken else ""
+        for one in ("vectors", "verify", "scanf")
     ]
-    return f"{millions:.0f} | {' | '.join(rates)} | {peak_megabytes(verify):.0f}"
+    return f"{millions:.0f} | {' | '.join(rates)} | {peak_memory(verify)}"
 
 
-def main(words: list[str]) -> None:
-    print("| lines | millions | `vectors` | `verify` | `scanf` alone | `verify`, MB |")
-    print("|---|--:|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as work:
-        os.chdir(work)
-        subprocess.run([CXX, "-O2", ROOT / "bench/plain_reader.cpp", "-o", "reader"], check=True)
-        path = Path(work, "lines")
-        for name in WRITTEN | TO_BF16:
-            if not all(word in name for word in words):
-                continue
-            if name in WRITTEN:
-                command = [str(CASTCHECK), "vectors", *WRITTEN[name].split(), "--out", str(path)]
-                subprocess.run(command, check=True, capture_output=True)
-            else:
-                draw = random.Random(1).randrange
-                inputs = (draw(0x7F800000) | draw(2) << 31 for _ in range(RANDOM_LINES))
-                with path.open("w") as file:
-                    file.writelines(f"{bits:08x} {TO_BF16[name](bits):04x}\n" for bits in inputs)
-            row = measure(WRITTEN.get(name, BF16), path, name in WRITTEN)
-            print(f"| {name} | {row} |", flush=True)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])
+def tables(work: Path) -> Iterator[Table]:
+    rows = [(name, partial(measure, name, work)) for name in WRITTEN | TO_BF16]
+    yield Table(
+        "Million lines a second", "| millions | `vectors` | `verify` | `scanf` | memory", rows
+    )

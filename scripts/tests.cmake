@@ -33,7 +33,7 @@ castcheck_group(test_headers TARGETS ${test_programs} OPTIONS $<$<CONFIG:Release
 add_library(oracle_shim MODULE oracles/shim_test.cpp)
 target_link_libraries(oracle_shim PRIVATE castcheck_oracles)
 
-# bench/run.py builds this for each subject. It is here for the warnings and for clang-tidy.
+# bench/casts.py builds this for each subject. It is here for the warnings and for clang-tidy.
 add_library(bench_rivals OBJECT bench/rivals.cpp)
 
 # The same for bench/fuzz.py and bench/vectors.py.
