@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from timing import ROOT
+from timing import ALL_FLOATS, ROOT
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,7 @@ TO_I32 = wide("f32 to i32", "f32", "i32", "int32_t(x)", 32)
 TO_F64 = wide("f32 to f64", "f32", "f64", "std::bit_cast<uint64_t>(double(x))", 64)
 TO_F32 = wide("i32 to f32", "i32", "f32", "std::bit_cast<uint32_t>(float(x))", 32)
 NOISE = Subject("noise", "bf16", f"uint16_t({BITS} * 2654435761u >> 16)", mismatches=4294836998)
+CLAMPED = "x > 32767 ? 32767 : x < -32768 ? -32768 : x"
 UPWARD = f"uint16_t{narrowed(16, f'{BITS} >> 31 ? 0 : 0xffff')}"
 
 NARROWING = [
@@ -92,6 +93,7 @@ DENSE = [
     wide("f32 to i32 by rint, diagnosed", "f32", "i32", "int32_t(std::rint(x))", 32, 201326592),
     replace(TO_F32, name="i32 to f32, diagnosed", direction="toward-zero", mismatches=2071986176),
     wide("i32 to i64 through f32, diagnosed", "i32", "i64", "int64_t(float(x))", 64, 4143972352),
+    wide("i32 clamped to 16 bits, diagnosed", "i32", "i32", CLAMPED, 32, ALL_FLOATS - 65536),
     replace(NOISE, name="noise, diagnosed"),
 ]
 WITHOUT_AVX512 = [replace(one, avx2=True) for one in (BF16, E4M3, F16C, TO_I32, TO_F64, NOISE)]

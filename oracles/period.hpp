@@ -22,6 +22,16 @@ struct Period {
   }
 };
 
+// Whether the right output changes that often in the binade of a code.
+constexpr bool steps_densely(const Format& from, std::uint64_t input, const Format& to,
+                             const Rule& rule) {
+  // The first stretch may be the exact input at the start of a long gap.
+  const CodeBinade binade = binade_of(from, input);
+  const std::uint64_t next = std::min(binade.first + 1, binade.last());
+  return stretch_last(from, next, decode(from, next), to, rule) - next <=
+         low_bits(Period::kMaxStickyBits);
+}
+
 // For the codes from `first` to `last`. Empty unless they have one class, and each one right code.
 inline std::optional<Period> period_of(const Format& from, std::uint64_t first, std::uint64_t last,
                                        const Format& to, const Rule& rule) {

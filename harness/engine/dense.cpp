@@ -44,10 +44,7 @@ void DenseJudge::look_at_binade(std::uint64_t input) {
   const auto& [from, to, rules] = conversion_;
   const CodeBinade binade = binade_of(from, input);
   binade_ = {binade.first, binade.last()};
-  // The first stretch may be the exact input at the start of a long gap.
-  const std::uint64_t next = std::min(binade.first + 1, binade.last());
-  steps_densely_ = stretch_last(from, next, decode(from, next), to, rules.front()) - next <
-                   std::uint64_t{1} << Period::kMaxStickyBits;
+  steps_densely_ = castcheck::steps_densely(from, input, to, rules.front());
 }
 
 void DenseJudge::look_at(std::uint64_t input) {

@@ -2,12 +2,33 @@
 
 #include "generators/all_inputs.hpp"
 #include "harness/system/process.hpp"
+#include "oracles/period.hpp"
 
 namespace castcheck {
 namespace {
 
 // Fewer inputs than this are cheap to look at one by one.
 constexpr std::uint64_t kLeastPlainUnit = 1 << 17;
+// More mismatches than this, each with a look of its own, take over a few seconds.
+constexpr std::uint64_t kMostExamined = 1 << 24;
+
+bool is_mostly_wrong(const Unit& unit, std::size_t rule) {
+  return 2 * unit.mismatches[rule] > kLeastPlainUnit + (unit.end - unit.begin);
+}
+
+// Whether too many mismatches lie where the outputs, or the right ones, change every few inputs.
+bool is_overwhelming(const Cast& cast, std::span<const Unit> units, std::size_t rule,
+                     bool is_kept) {
+  const AllInputs inputs(cast.from, cast.domain);
+  std::uint64_t dense = 0;
+  for (const Unit& unit : units) {
+    if (unit.mismatches[rule] == 0) continue;
+    if (!is_kept ||
+        steps_densely(cast.from, inputs.at(unit.end - 1), cast.to, cast.rules[rule].rule))
+      dense += unit.mismatches[rule];
+  }
+  return dense > kMostExamined;
+}
 
 // Runs of neighbouring units that have a mismatch, short enough to share out.
 std::vector<Unit> failing_spans(std::span<const Unit> units, std::size_t rule) {
@@ -78,7 +99,7 @@ Attribution attribute_plain(const Diagnoser& diagnoser, const Cast& cast, const 
     CountedRange range{inputs.at(units.front().begin)};
     std::size_t count = 0;
     for (const Unit& unit : units) {
-      if (2 * unit.mismatches[rule] <= kLeastPlainUnit + (unit.end - unit.begin) ||
+      if (!is_mostly_wrong(unit, rule) ||
           !diagnoser.symptom_throughout(range.first, inputs.at(unit.end - 1))) {
         break;
       }
@@ -93,6 +114,36 @@ Attribution attribute_plain(const Diagnoser& diagnoser, const Cast& cast, const 
     units = units.subspan(std::max<std::size_t>(count, 1));
   }
   return plain;
+}
+
+// The same for the units that are right throughout for the other formats that the subject fits.
+Attribution attribute_other_formats(const Diagnoser& diagnoser, const Subject& subject,
+                                    const Observed& directed, std::span<Unit> units,
+                                    std::size_t rule, const WorkerPool& pool) {
+  const Cast& cast = subject.cast;
+  const std::optional<Claim> other = diagnoser.other_formats();
+  // A code is not read anew for another target.
+  if (!other || (other->to != cast.to && subject.layout.kind != Layout::Kind::kValue)) return {};
+  const auto is_tried = [&](const Unit& unit) { return is_mostly_wrong(unit, rule); };
+  std::vector<Unit> tried;
+  std::ranges::copy_if(units, std::back_inserter(tried), is_tried);
+  const std::vector<std::uint64_t> mismatches =
+      judge_again(subject, tried, {other->from, other->to, {other->rule}}, pool);
+  const AllInputs inputs(cast.from, cast.domain);
+  Attribution whole;
+  std::size_t index = 0;
+  for (Unit& unit : units) {
+    if (!is_tried(unit) || mismatches[index++] != 0) continue;
+    const CountedRange range{inputs.at(unit.begin), inputs.at(unit.end - 1), unit.mismatches[rule]};
+    Attribution seen = diagnoser.attribute(directed, directed.inputs.count_below(range.first),
+                                           directed.inputs.count_through(range.last));
+    if (seen.inputs() == 0 || region_of(cast.from, range.first) != region_of(cast.from, range.last))
+      continue;
+    seen.widen(cast.from, range, Cause::kWrongFormat, {Symptom::Kind::kWrongFormat});
+    whole.merge(cast.from, seen);
+    unit.mismatches[rule] = 0;
+  }
+  return whole;
 }
 
 // Stands in where no run that was attributed showed a mismatch again.
@@ -173,11 +224,18 @@ SortedDiagnosis diagnose(const Subject& subject, Coverage coverage, const Record
   const Diagnoser diagnoser(claim, subject.layout.kind, directed, whole ? &directed : kept);
   std::vector<Unit> units = sorted.units;
   Attribution total;
-  if (coverage == Coverage::kExhaustive)
+  bool reads_trace = all.has_value();
+  if (coverage == Coverage::kExhaustive) {
     total = attribute_plain(diagnoser, cast, directed, units, rule);
+    if (is_overwhelming(cast, units, rule, reads_trace)) {
+      reads_trace = false;
+      total.merge(cast.from,
+                  attribute_other_formats(diagnoser, subject, directed, units, rule, pool));
+    }
+  }
   for (const Attribution& part :
-       all ? attribute_kept(diagnoser, *all, failing_spans(units, rule), pool.jobs)
-           : attribute_dropped(diagnoser, subject, directed, units, rule, pool)) {
+       reads_trace ? attribute_kept(diagnoser, *kept, failing_spans(units, rule), pool.jobs)
+                   : attribute_dropped(diagnoser, subject, directed, units, rule, pool)) {
     total.merge(cast.from, part);
   }
   if (total.inputs() != judged.mismatches()) {

@@ -138,6 +138,8 @@ KeyReader::KeyReader(const Layout& layout, const Format& to)
     codes_.padding = to.padding_bits;
     codes_.span = low_bits(to.bits() + to.padding_bits);
   } else {
+    holds_values_ = true;
+    is_to_double_ = to == kF64;
     least_ = round_magnitude(decode(to, to.has_zero ? 1 : 0), carrier_, Rounding::kTowardZero);
     greatest_ = outer_magnitude(decode(to, to.extreme(to.is_signed)), carrier_);
     too_fine_ = low_bits(std::max(carrier_.fraction_bits - to.fraction_bits, 0));
@@ -145,7 +147,7 @@ KeyReader::KeyReader(const Layout& layout, const Format& to)
 }
 
 bool KeyReader::read(const void* raws, std::span<std::uint64_t> keys) const {
-  if (!carrier_.is_integer() && carrier_ != to_) {
+  if (holds_values_) {
     std::ranges::fill(keys, low_bits(64));
   } else if (HWY_DYNAMIC_DISPATCH(read_codes)(raws, layout_.bytes, keys, codes_)) {
     return true;
@@ -157,19 +159,14 @@ bool KeyReader::read(const void* raws, std::span<std::uint64_t> keys) const {
 template <class Raw>
 [[gnu::flatten]] bool KeyReader::read_rest(const Raw* raws, std::span<std::uint64_t> keys) const {
   const KeyReader self = *this;  // No store to a key can change a copy.
-  const bool has_codes = carrier_ == to_ && !to_.is_integer();
   for (std::size_t i = 0; i < keys.size(); ++i) {
     if (keys[i] != low_bits(64)) continue;
     if (i != 0 && raws[i] == raws[i - 1]) {
       keys[i] = keys[i - 1];
       continue;
     }
-    Output got{raws[i], Output::Kind::kStrayBits};
-    if (const std::optional<double> value = self.plainly_foreign(raws[i])) {
-      got = {std::bit_cast<std::uint64_t>(*value), Output::Kind::kForeignValue};
-    } else if (!has_codes || raws[i] <= self.codes_.span) {
-      got = read_output(layout_, raws[i], to_);
-    }
+    const std::optional<Output> plain = self.read_plainly(raws[i]);
+    const Output got = plain ? *plain : read_output(layout_, raws[i], to_);
     keys[i] = key_of(got);
     if (got.kind != Output::Kind::kCode && self.is_code(keys[i])) return false;
   }
@@ -178,20 +175,25 @@ template <class Raw>
 
 // A short cut for read_output. It makes only conversions that are exact in any floating-point mode.
 template <class Raw>
-std::optional<double> KeyReader::plainly_foreign(Raw raw) const {
+std::optional<Output> KeyReader::read_plainly(Raw raw) const {
+  const auto bits = [](double value) { return std::bit_cast<std::uint64_t>(value); };
   if (carrier_.is_integer()) {
     const std::uint64_t value = codes_.extended(raw);
     if (sizeof(Raw) == 8 || value + codes_.lift <= codes_.span) return std::nullopt;
-    return static_cast<double>(static_cast<std::int64_t>(value));
+    return Output{bits(static_cast<double>(static_cast<std::int64_t>(value))),
+                  Output::Kind::kForeignValue};
+  }
+  if (!holds_values_) {
+    return raw > codes_.span ? std::optional(Output{raw, Output::Kind::kStrayBits}) : std::nullopt;
   }
   if constexpr (sizeof(Raw) >= 4) {
     constexpr Format kOwn = sizeof(Raw) == 4 ? kF32 : kF64;
     const std::uint64_t magnitude = raw & kOwn.magnitude_mask();
-    const bool is_normal = magnitude >> kOwn.fraction_bits != 0 && magnitude <= kOwn.max_finite();
-    if (greatest_ != 0 && is_normal &&
-        ((raw & too_fine_) != 0 || magnitude < least_ || magnitude > greatest_)) {
-      return std::bit_cast<std::conditional_t<sizeof(Raw) == 4, float, double>>(raw);
-    }
+    if (magnitude >> kOwn.fraction_bits == 0 || magnitude > kOwn.max_finite()) return std::nullopt;
+    const double value = std::bit_cast<std::conditional_t<sizeof(Raw) == 4, float, double>>(raw);
+    if (is_to_double_) return Output{bits(value)};
+    if ((raw & too_fine_) != 0 || magnitude < least_ || magnitude > greatest_)
+      return Output{bits(value), Output::Kind::kForeignValue};
   }
   return std::nullopt;
 }

@@ -35,14 +35,16 @@ class KeyReader {
   template <class Raw>
   bool read_rest(const Raw* raws, std::span<std::uint64_t> keys) const;
   template <class Raw>
-  std::optional<double> plainly_foreign(Raw raw) const;
+  std::optional<Output> read_plainly(Raw raw) const;
 
   Layout layout_;
   Format to_;
   Format carrier_;
   Codes codes_;
-  // Of a float or a double that stands for another format's value: the magnitudes between which the
-  // target's numbers lie, and the bits that none of them has.
+  bool holds_values_ = false;  // The carrier is a float or a double, and not the target.
+  bool is_to_double_ = false;
+  // Then, the magnitudes between which the target's numbers lie, and the bits that none of them
+  // has.
   std::uint64_t least_ = 0;
   std::uint64_t greatest_ = 0;
   std::uint64_t too_fine_ = 0;

@@ -177,6 +177,32 @@ SortedResult sweep(const Subject& subject, const Inputs& inputs, std::uint64_t u
   return result;
 }
 
+// Hands outputs to the judges of a conversion that need not be the cast's own.
+template <class Raw>
+struct OtherJudges {
+  const Conversion& conversion;
+  const AllInputs& inputs;
+  Layout layout;
+  Tallies tallies;
+  Judge<AllInputs> judge{conversion, inputs, tallies};
+  DenseJudge dense{conversion, inputs, layout, tallies};
+
+  void begin_unit(std::uint64_t /*position*/) { tallies = {}; }
+  void add(const Run& run, Raw raw) {
+    const bool is_misplaced = run.output.kind >= Output::Kind::kUnwritten;
+    judge.add(run.begin, run.end,
+              is_misplaced ? run.output : read_output(layout, raw, conversion.to));
+  }
+  bool is_dense(std::uint64_t position, std::span<const Raw> /*raws*/) {
+    return dense.steps_densely(inputs.at(position));
+  }
+  bool add_dense(std::uint64_t position, std::span<const Raw> raws) {
+    dense.add(position, raws.data(), raws.size());
+    return true;
+  }
+  void end_unit() {}
+};
+
 }  // namespace
 
 SortedResult run_sorted_pass(const Subject& subject, Coverage coverage, const Recording& recording,
@@ -186,6 +212,27 @@ SortedResult run_sorted_pass(const Subject& subject, Coverage coverage, const Re
   }
   return sweep(subject, AllInputs(subject.cast.from, subject.cast.domain),
                std::max(kExhaustiveUnit, longest_call(subject)), recording, shard, pool);
+}
+
+std::vector<std::uint64_t> judge_again(const Subject& subject, std::span<const Unit> units,
+                                       const Conversion& conversion, const WorkerPool& pool) {
+  if (units.empty()) return {};
+  const AllInputs inputs(subject.cast.from, subject.cast.domain);
+  const SharedArray<std::uint64_t> mismatches(units.size());
+  Pass(subject, pool)
+      .run(units.size(), [&]<class Word, class Raw>(Worker& worker, Caller<Word, Raw>& caller) {
+        if constexpr (sizeof(Word) == sizeof(std::uint32_t)) {
+          OtherJudges<Raw> judges{conversion, inputs, subject.layout};
+          Sweeper sweeper(subject, inputs, caller, judges);
+          while (const auto index = worker.next_unit()) {
+            sweeper.run_unit(units.subspan(*index));
+            mismatches[*index] = judges.tallies[0].mismatches();
+          }
+        } else {
+          throw Error("only a source of 32 bits is judged again");
+        }
+      });
+  return {mismatches.begin(), mismatches.end()};
 }
 
 std::vector<Attribution> attribute_again(const Subject& subject, std::span<const Unit> units,

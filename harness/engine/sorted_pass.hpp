@@ -30,6 +30,11 @@ struct SortedResult {
 SortedResult run_sorted_pass(const Subject& subject, Coverage coverage, const Recording& recording,
                              Shard shard, const WorkerPool& pool);
 
+// Runs some units of an exhaustive pass over 32 bits again, and counts their mismatches as another
+// conversion.
+std::vector<std::uint64_t> judge_again(const Subject& subject, std::span<const Unit> units,
+                                       const Conversion& conversion, const WorkerPool& pool);
+
 // Runs some units of an exhaustive pass again, for a subject whose trace was too long to keep.
 std::vector<Attribution> attribute_again(const Subject& subject, std::span<const Unit> units,
                                          const Diagnoser& diagnoser, const WorkerPool& pool);

@@ -32,6 +32,7 @@ const std::vector<Trial> kTrials{
     {kF32, kE8m0fnu, {Kind::kCode, 1}},
     {kF32, {8, 15, 127}, {Kind::kCode, 4}},
     {kF32, kF64, {Kind::kValue, 8}},
+    {kF32, kF64, {Kind::kValue, 4}},
     {kF32, kI32, {Kind::kSigned, 4}},
     {kF32, kI32, {Kind::kValue, 4}},
     {kF32, kI8, {Kind::kSigned, 4}, "saturate"},

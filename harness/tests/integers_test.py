@@ -67,6 +67,8 @@ CASTS = {
     "repeating": ("i32 i64", THROUGH_FLOAT, ABOVE_FLOATS, None),
     "repeating_one_by_one": ("i32 i64", f"(double)({THROUGH_FLOAT})", ABOVE_FLOATS, None),
     "one_by_one": ("f32 i32", f"(double)({SPOILED})", DENSE, None),
+    "unrounded": ("f32 bf16", "x", {"domain": "1..5"}, {"wrong-format": 9 * 2**21 - 288}),
+    "clamped_early": ("i32 i32", "x > 32767 ? 32767 : x", {"domain": "0..2e7"}, {"unexplained": 20_000_000 - 32767}),
     "open_dense": ("f32 i32", "(int32_t)(int64_t)x", OPEN, {}),
     "open_one_by_one": ("f32 i32", "(double)(int32_t)(int64_t)x", OPEN, {}),
 }  # fmt: skip

@@ -60,6 +60,10 @@ class Diagnoser {
                                              const CountedRange& range) const;
 
   std::vector<Finding> findings(const Attribution& attribution) const;
+  // What the subject was written for, if that is other formats.
+  std::optional<Claim> other_formats() const {
+    return has_other_formats_ ? std::optional(examiner_.claim()) : std::nullopt;
+  }
   // Formats and a rule for which every output is right.
   const std::optional<Claim>& exact_fit() const { return exact_fit_; }
 
