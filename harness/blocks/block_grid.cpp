@@ -26,6 +26,7 @@ class BlockGrid : public Grid {
   void preview(std::uint64_t unit, Calls& calls) override {
     if (unit != 0) return;
     std::vector<BlockClaim> claims;
+    claims.reserve(cast_.rules.size());
     for (std::size_t rule = 0; rule < cast_.rules.size(); ++rule)
       claims.push_back(claims_of(cast_, rule).front());
     probed_[0] = probe_blocks(claims, [&](const BlockClaim& claim, WordSpan inputs) {

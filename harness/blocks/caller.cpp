@@ -1,5 +1,7 @@
 #include "harness/blocks/caller.hpp"
 
+#include <utility>
+
 #include "harness/system/workers.hpp"
 
 namespace castcheck {
@@ -31,7 +33,7 @@ Bytes GuardedArrays::make(std::size_t which, std::size_t bytes, std::size_t offs
 
 bool GuardedArrays::is_intact() const {
   const auto is_guard = [](const std::uint8_t* first) {
-    return std::count(first, first + kGuardBytes, kGuardByte) == kGuardBytes;
+    return std::cmp_equal(std::count(first, first + kGuardBytes, kGuardByte), kGuardBytes);
   };
   return std::ranges::all_of(std::array{arrays_.in, arrays_.scales, arrays_.out}, [&](Bytes one) {
     return is_guard(one.data() - kGuardBytes) && is_guard(one.data() + one.size());

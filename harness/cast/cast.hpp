@@ -113,8 +113,9 @@ struct Cast {
       if ((!is_array && !source.python) || source.device != Device::kCpu)
         throw Error("a block format is checked on the CPU, with --array 'f(in, scales, out, n)'");
     } else if (operation != Operation::kCast &&
-               (is_array || code.empty() || source.device != Device::kCpu))
+               (is_array || code.empty() || source.device != Device::kCpu)) {
       throw Error("a cast with a complex type is checked as an expression, on the CPU");
+    }
   }
 
   // Throws Error if the rule or the domain does not suit the formats.

@@ -344,17 +344,15 @@ void add_cast_options(CLI::App& command, Arguments& arguments) {
 CLI::App* add_vectors(CLI::App& app, Arguments& arguments) {
   CLI::App* vectors = app.add_subcommand("vectors", "Write a cast's inputs and right outputs");
   add_cast_options(*vectors, arguments);
-  CLI::Option* form =
-      vectors
-          ->add_option("--format", arguments.format,
-                       "hex (for $readmemh), csv or json (default: as PATH ends, or hex)")
-          ->type_name("FORM");
-  CLI::Option* out =
-      vectors->add_option("-o,--out", arguments.out, "The file (default: standard output)")
-          ->type_name("PATH");
+  vectors
+      ->add_option("--format", arguments.format,
+                   "hex (for $readmemh), csv or json (default: as PATH ends, or hex)")
+      ->type_name("FORM");
+  vectors->add_option("-o,--out", arguments.out, "The file (default: standard output)")
+      ->type_name("PATH");
   vectors->add_option("--json", arguments.json, "Short for --format json --out PATH")
       ->type_name("PATH")
-      ->excludes(form, out);
+      ->excludes("--format", "--out");
   CLI::Option* quick =
       vectors->add_flag("--quick", arguments.run.quick, "The directed inputs (the default)");
   vectors->add_flag("--full", arguments.run.full, "Every input: from f32, over 50 GB")

@@ -3,6 +3,7 @@
 #include "harness/blocks/check_blocks.hpp"
 #include "harness/operations/check_operation.hpp"
 #include "harness/stochastic/check_stochastic.hpp"
+#include "harness/system/stopwatch.hpp"
 
 namespace castcheck {
 namespace {
@@ -32,7 +33,7 @@ Coverage coverage_of_part(const Cast& cast, bool directed_only) {
 
 Result checked_part(const Cast& cast, Coverage coverage,
                     const std::function<void(Result&)>& check) {
-  const auto started = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   Result result = blank_part(cast, coverage);
   try {
     check(result);
@@ -40,8 +41,7 @@ Result checked_part(const Cast& cast, Coverage coverage,
     result.message = error.what();
     result.passes.clear();
   }
-  result.seconds =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  result.seconds = stopwatch.seconds();
   return result;
 }
 

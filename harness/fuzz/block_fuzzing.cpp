@@ -62,6 +62,7 @@ BlockFuzzing::BlockFuzzing(const Cast& cast, std::vector<Instrumented> builds,
 void BlockFuzzing::probe(const Accepted* accepted) {
   struct Died {};
   std::vector<BlockClaim> claims;
+  claims.reserve(cast_.rules.size());
   for (std::size_t rule = 0; rule < cast_.rules.size(); ++rule)
     claims.push_back(fuzzed_claim(cast_, rule));
   RunnerProcess runner = builds_.front().start({builds_.front().timeout_seconds});
@@ -207,21 +208,24 @@ std::vector<Flaw> BlockFuzzing::replay(std::span<const Call> calls, std::span<co
   return flaws;
 }
 
+void BlockFuzzing::accept(const std::vector<Flaw>& flaws) {
+  for (const Flaw& flaw : flaws) {
+    if (flaw.block) known_symptoms_.insert(flaw.block->symptom);
+    if (flaw.kind == Flaw::Kind::kUndefined) known_sites_.insert(flaw.site.source);
+  }
+  std::erase_if(directed_, [&](const Flaw& flaw) {
+    return flaw.block ? known_symptoms_.contains(flaw.block->symptom)
+                      : !flaw.is_fatal() && known_sites_.contains(flaw.site.source);
+  });
+}
+
 void BlockFuzzing::fuzz(const Accepted* replayed) {
   saved_.prepare();
   const std::vector<fs::path> files = saved_.findings();
   Result earlier = result_;
   std::vector<Flaw> flaws = replay(read_findings(files, cast_), files, earlier);
-  if (replayed != nullptr && replayed->variation == earlier.tally.variation) {
-    for (const Flaw& flaw : std::exchange(flaws, {})) {
-      if (flaw.block) known_symptoms_.insert(flaw.block->symptom);
-      if (flaw.kind == Flaw::Kind::kUndefined) known_sites_.insert(flaw.site.source);
-    }
-    std::erase_if(directed_, [&](const Flaw& flaw) {
-      return flaw.block ? known_symptoms_.contains(flaw.block->symptom)
-                        : !flaw.is_fatal() && known_sites_.contains(flaw.site.source);
-    });
-  }
+  if (replayed != nullptr && replayed->variation == earlier.tally.variation)
+    accept(std::exchange(flaws, {}));
   if (!directed_.empty()) flaws = directed_;
   FuzzInfo& info = result_.fuzz.value();
   info.conversions = directed_values_;

@@ -26,6 +26,7 @@ class BlockFuzzing {
  private:
   void probe(const Accepted* accepted);
   void run_directed(const Accepted* accepted);
+  void accept(const std::vector<Flaw>& flaws);
   std::vector<Flaw> inspect(const RunnerProcess& runner) const;
   Instrumented::Inspect inspector() const;
   void add(const Flaw& flaw, const fs::path& file, Result& result) const;

@@ -9,6 +9,7 @@
 #include "harness/fuzz/search.hpp"
 #include "harness/fuzz/shrink.hpp"
 #include "harness/python/casts.hpp"
+#include "harness/system/stopwatch.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {
@@ -187,7 +188,7 @@ std::vector<Result> each_cast(std::vector<Cast>& casts, const Baseline& baseline
   python::Checker in_python;
   std::vector<Result> results;
   for (const Cast& cast : casts) {
-    const auto started = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     Result blank = blank_part(cast, Coverage::kSampled);
     blank.device_name = cpu_name();
     blank.fuzz = {.seed = options.seed};
@@ -215,8 +216,7 @@ std::vector<Result> each_cast(std::vector<Cast>& casts, const Baseline& baseline
       blank.builds = result.builds;
       (result = blank).message = error.what();
     }
-    result.seconds =
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+    result.seconds = stopwatch.seconds();
     results.push_back(std::move(result));
   }
   return results;

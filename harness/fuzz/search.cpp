@@ -3,6 +3,7 @@
 #include <mutex>
 #include <numeric>
 
+#include "harness/system/stopwatch.hpp"
 #include "oracles/numbers.hpp"
 #include "reports/progress.hpp"
 
@@ -10,11 +11,7 @@ namespace castcheck {
 
 std::optional<Flaw> search(std::span<const Searched> builds, const fs::path& corpus,
                            const FuzzOptions& options, FuzzInfo& info) {
-  using Clock = std::chrono::steady_clock;
-  const auto since = [](Clock::time_point start) {
-    return std::chrono::duration<double>(Clock::now() - start).count();
-  };
-  const auto started = Clock::now();
+  const Stopwatch whole;
   // With fewer jobs than builds, the builds take turns.
   const std::size_t rounds = (builds.size() + options.jobs - 1) / options.jobs;
   std::mutex mutex;
@@ -24,13 +21,13 @@ std::optional<Flaw> search(std::span<const Searched> builds, const fs::path& cor
 
   const auto search_in = [&](std::size_t build, std::uint64_t seed) {
     const Searched& searched = builds[build];
-    const auto turn = Clock::now();
+    const Stopwatch turn;
     RunnerProcess runner = searched.build.start({.timeout_seconds = searched.build.timeout_seconds,
                                                  .corpus = corpus,
                                                  .seed = seed,
                                                  .repeats_plainly = searched.repeats_plainly});
     Journal& journal = runner.journal();
-    while (!stops && since(turn) < options.seconds / static_cast<double>(rounds)) {
+    while (!stops && turn.seconds() < options.seconds / static_cast<double>(rounds)) {
       journal.clear();
       runner.resume();
       const std::vector<Flaw> flaws = searched.inspect(runner);
@@ -40,7 +37,7 @@ std::optional<Flaw> search(std::span<const Searched> builds, const fs::path& cor
       if (!flaws.empty() && !stops.exchange(true)) (found = flaws.front())->build = build;
       progress.relabel(fmt::format("{} conversions of {}", count_text(info.conversions),
                                    searched.build.subject.cast.id()));
-      progress.update(since(started) / options.seconds);
+      progress.update(whole.seconds() / options.seconds);
     }
   };
   parallel_for(rounds * options.jobs, options.jobs, [&](std::size_t task) {
@@ -51,7 +48,7 @@ std::optional<Flaw> search(std::span<const Searched> builds, const fs::path& cor
       throw;
     }
   });
-  info.search_seconds = since(started);
+  info.search_seconds = whole.seconds();
   info.corpus = std::distance(fs::directory_iterator(corpus), {});
   return found;
 }

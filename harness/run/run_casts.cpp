@@ -29,6 +29,17 @@ const char* why_directed(const Cast& cast, const RunOptions& options) {
                    : "a throw is slow; --full runs every input";
 }
 
+// Says why a result has less than every input.
+void label_coverage(const Cast& cast, const RunOptions& options, Result& result) {
+  if (cast.is_replay) {
+    result.coverage = Coverage::kSampled;
+  } else if (result.was_checked() && !result.was_cut_short() &&
+             planned_coverage(cast, options) == Coverage::kDirected &&
+             coverage_of_part(cast, false) == Coverage::kExhaustive) {
+    result.message = why_directed(cast, options);
+  }
+}
+
 // A guess at a cast's cost in inputs, for the time left.
 double weight(const Cast& cast, const RunOptions& options) {
   constexpr double kDirectedPasses = 2e7;
@@ -112,12 +123,7 @@ std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options
                                                              : check_next_built(pool));
     result.device_name =
         gpu_run.gpu() && result.device == Device::kGpu ? gpu_run.gpu()->name : cpu_name();
-    if (cast.is_replay) {
-      result.coverage = Coverage::kSampled;
-    } else if (result.was_checked() && !result.was_cut_short() && coverage == Coverage::kDirected &&
-               coverage_of_part(cast, false) == Coverage::kExhaustive) {
-      result.message = why_directed(cast, options);
-    }
+    label_coverage(cast, options, result);
   }
   require_one_rule_for_lanes(results);
   compare_with_host(results);

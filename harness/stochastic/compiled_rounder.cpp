@@ -63,7 +63,7 @@ class CompiledRounder : public Rounder {
 
   // Each worker makes its own.
   void load() {
-    buffers_.emplace();
+    buffers_ = std::make_unique<Buffers>();
     for (const Subject& subject : passes_) {
       auto* random = reinterpret_cast<const std::uint32_t** (*)()>(
           subject.adapter.built.load(random_symbol(subject.adapter.symbol)));
@@ -73,7 +73,7 @@ class CompiledRounder : public Rounder {
 
   std::vector<Subject> passes_;
   std::vector<Loaded> loaded_;
-  std::optional<Buffers> buffers_;
+  std::unique_ptr<Buffers> buffers_;
 };
 
 }  // namespace

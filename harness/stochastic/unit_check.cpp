@@ -122,7 +122,7 @@ class UnitCheck {
   }
   // From an aligned place, for the subject's vectors.
   const std::uint32_t* seeded(std::uint64_t seed) const {
-    return &noise().seeded[mix(seed) % kBatch & ~low_bits(4)];
+    return &noise().seeded[(mix(seed) % kBatch) & ~low_bits(4)];
   }
 
   const Stretch& stretch_at(std::uint64_t code) {
@@ -270,7 +270,10 @@ class UnitCheck {
       return batch.random[at] >= least_away(codes.first + i);
     });
     const Census census = take_census(results, at, size, stretch.neighbours, to_, split);
-    if (census.wrong != 0) return add_swept(batch, results, at, census);
+    if (census.wrong != 0) {
+      add_swept(batch, results, at, census);
+      return;
+    }
     if (split || !stretch.neighbours.is_by_chance) return;
     const double mean = (discarded(codes.first) + discarded(codes.last)) / 2;
     const int direction = implausibility(census.outer, size, mean, tolerance_of(rule_));

@@ -92,6 +92,16 @@ std::optional<Failure> WorkerPool::run_here(std::uint64_t units,
   return Failure{worker.failure_, 0, worker.message_.data()};
 }
 
+const Worker* WorkerPool::first_unfinished(std::span<const Worker> workers) {
+  const Worker* first = nullptr;
+  for (const Worker& worker : workers) {
+    if (worker.state_ == Worker::State::kError) throw Error("{}", worker.message_.data());
+    if (worker.state_ == Worker::State::kDone) continue;
+    if (first == nullptr || worker.unit_ < first->unit_) first = &worker;
+  }
+  return first;
+}
+
 std::optional<Failure> WorkerPool::run(std::uint64_t units,
                                        const std::function<void(Worker&)>& body) const {
   if (before_run) before_run(in_process ? 1 : std::min<std::uint64_t>(jobs, units));
@@ -126,12 +136,7 @@ std::optional<Failure> WorkerPool::run(std::uint64_t units,
     }
   }
 
-  const Worker* first = nullptr;
-  for (const Worker& worker : workers) {
-    if (worker.state_ == Worker::State::kError) throw Error("{}", worker.message_.data());
-    if (worker.state_ == Worker::State::kDone) continue;
-    if (first == nullptr || worker.unit_ < first->unit_) first = &worker;
-  }
+  const Worker* first = first_unfinished({workers.data(), workers.size()});
   if (first == nullptr) return std::nullopt;
   if (watches[first->index_].hung) {
     return Failure{Failure::Kind::kHang, first->index_,

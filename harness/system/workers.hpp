@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 
@@ -79,6 +80,8 @@ struct WorkerPool {
  private:
   std::optional<Failure> run_here(std::uint64_t units,
                                   const std::function<void(Worker&)>& body) const;
+  // The one in the lowest unit, or null. Throws the Error of any.
+  static const Worker* first_unfinished(std::span<const Worker> workers);
   static void work(Worker& worker, const std::function<void(Worker&)>& body);
 };
 

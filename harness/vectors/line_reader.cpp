@@ -100,7 +100,7 @@ void split_fields(std::string_view line, std::vector<std::string_view>& fields) 
     return;
   }
   for (line = unwrapped(line); !line.empty();) {
-    const auto end = std::ranges::find(line, kBlank, letter);
+    const auto* const end = std::ranges::find(line, kBlank, letter);
     fields.push_back(unwrapped({line.begin(), end}));
     line = unwrapped({end, line.end()});
   }
@@ -227,7 +227,8 @@ void LineReader::remember_shape(std::string_view line) {
     if (std::uint64_t ignored = 0; scan_hex(end, ignored) && end == fields_[i].end()) {
       slots_.push_back({{std::exchange(rest, end), fields_[i].begin()}, role});
     } else if (role < columns.size()) {
-      return slots_.clear();
+      slots_.clear();
+      return;
     }
   }
   tail_.assign(rest, line.end());

@@ -102,7 +102,8 @@ std::pair<std::uint64_t, std::uint64_t> Spans::run_from(std::uint64_t position,
                                                         std::uint64_t limit) const {
   std::size_t index = index_at(position);
   const std::uint64_t raw = spans_[index].raw;
-  while (++index < spans_.size() && positions_[index] < limit && spans_[index].raw == raw) continue;
+  ++index;
+  while (index < spans_.size() && positions_[index] < limit && spans_[index].raw == raw) ++index;
   return {raw, std::min(limit, positions_[index])};
 }
 

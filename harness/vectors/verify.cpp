@@ -5,6 +5,7 @@
 #include "generators/all_inputs.hpp"
 #include "harness/engine/check_cast.hpp"
 #include "harness/engine/diagnose.hpp"
+#include "harness/system/stopwatch.hpp"
 #include "harness/vectors/directed_table.hpp"
 #include "oracles/numbers.hpp"
 #include "reports/text.hpp"
@@ -46,7 +47,8 @@ class Verifier {
       const Observed all = table_.recording().observed(cast_.to);
       tallies_ = judge_all(conversion_, directed_, all);
       result_.coverage = coverage_for(cast_, /*directed_only=*/true);
-      return report(all, all);
+      report(all, all);
+      return;
     }
     if (!has_spans_) leave_table();
     judge_spans();
@@ -108,8 +110,11 @@ class Verifier {
     may_repeat_ = may_repeat_ || (batches_ != 0 && spans_.all().front().first <= highest_);
     highest_ = std::max(highest_, spans_.all().back().last);
     meet_directed();
-    if (cast_.from.bits() > kMaxExhaustiveBits) return judge_in(spans_);
-    judge_in(AllInputs(cast_.from, cast_.domain));
+    if (cast_.from.bits() > kMaxExhaustiveBits) {
+      judge_in(spans_);
+    } else {
+      judge_in(AllInputs(cast_.from, cast_.domain));
+    }
   }
 
   // Scattered inputs each need the oracle, whose results are slow to pass through memory.
@@ -258,7 +263,7 @@ void require_plain(const Cast& cast) {
 }
 
 Result verify(const Cast& cast, const VerifyOptions& options) {
-  const auto started = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   Result result = blank_result(cast, Coverage::kSampled);
   try {
     require_plain(cast);
@@ -282,8 +287,7 @@ Result verify(const Cast& cast, const VerifyOptions& options) {
     result.message = error.what();
   }
   result.device_name = "a file of results";
-  result.seconds =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  result.seconds = stopwatch.seconds();
   return result;
 }
 

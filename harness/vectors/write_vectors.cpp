@@ -122,12 +122,12 @@ class VectorWriter {
 
   void add_accepted(const Expected& expected) {
     switch (expected.freedom) {
-      case Freedom::kNone: return rest_.add("exact");
-      case Freedom::kWhichNan: return rest_.add("any-nan");
-      case Freedom::kNanPayload: return rest_.add("nan-of-that-sign");
-      case Freedom::kZeroSign: return rest_.add("either-zero");
-      case Freedom::kTininess: return rest_.add("or-zero");
-      default: return rest_.add("any");
+      case Freedom::kNone: rest_.add("exact"); break;
+      case Freedom::kWhichNan: rest_.add("any-nan"); break;
+      case Freedom::kNanPayload: rest_.add("nan-of-that-sign"); break;
+      case Freedom::kZeroSign: rest_.add("either-zero"); break;
+      case Freedom::kTininess: rest_.add("or-zero"); break;
+      default: rest_.add("any"); break;
     }
   }
 
