@@ -9,7 +9,7 @@
 namespace castcheck {
 namespace {
 
-constexpr std::uintmax_t kMaxBytes = 1 << 29;
+constexpr std::uintmax_t kMaxMib = 512;
 
 struct Command {
   fs::path folder;
@@ -48,7 +48,7 @@ std::vector<Command> read_commands(const fs::path& given) {
         "no compile_commands.json in '{}'; CMake writes it with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
         given.string());
   }
-  if (fs::file_size(path) > kMaxBytes) throw Error("'{}' is over 512 MiB", path.string());
+  require_file(path, kMaxMib);
   try {
     const Stored json = parse_stored(read_file(path));
     std::vector<Command> commands;

@@ -47,6 +47,16 @@ bool has_fuzzer_runtime(const std::string& name) {
          });
 }
 
+// Throws Error if it cannot be run.
+Compiler describe_compiler(const std::string& name) {
+  const std::string version = compiler_version(command_of(name));
+  std::string family = fs::path(command_of(name).back()).filename();
+  if (version.find("g++") != std::string::npos || version.find("c++") != std::string::npos)
+    family = "gcc";
+  if (version.find("clang") != std::string::npos) family = "clang";
+  return {name, fmt::format("{} {}", family, short_version(version))};
+}
+
 std::string find_fuzzing_compiler(const std::string& own) {
   std::vector<std::string> clangs = programs_named(std::regex(R"(clang\+\+(-\d+)?)"));
   if (!find_program(command_of(own).front()).empty() || !own.empty() ||
@@ -69,15 +79,6 @@ std::string find_fuzzing_compiler(const std::string& own) {
 }
 
 }  // namespace
-
-Compiler describe_compiler(const std::string& name) {
-  const std::string version = compiler_version(command_of(name));
-  std::string family = fs::path(command_of(name).back()).filename();
-  if (version.find("g++") != std::string::npos || version.find("c++") != std::string::npos)
-    family = "gcc";
-  if (version.find("clang") != std::string::npos) family = "clang";
-  return {name, fmt::format("{} {}", family, short_version(version))};
-}
 
 std::vector<Compiler> distinct_compilers(const std::vector<std::string>& names) {
   std::vector<Compiler> compilers;

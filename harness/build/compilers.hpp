@@ -13,9 +13,6 @@ struct Compiler {
   bool is_clang() const { return label.starts_with("clang"); }
 };
 
-// Throws Error if it cannot be run.
-Compiler describe_compiler(const std::string& name);
-
 // The first of each version.
 std::vector<Compiler> distinct_compilers(const std::vector<std::string>& names);
 

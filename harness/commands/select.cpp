@@ -9,9 +9,9 @@
 namespace castcheck {
 namespace {
 
-constexpr std::uintmax_t kMaxBaselineBytes = 1 << 24;
+constexpr std::uintmax_t kMaxBaselineMib = 16;
 constexpr std::size_t kSuggestions = 8;
-constexpr std::uintmax_t kMaxReportBytes = 1 << 28;
+constexpr std::uintmax_t kMaxReportMib = 256;
 
 std::size_t shared_start(std::string_view a, std::string_view b) {
   return std::ranges::mismatch(a, b).in1 - a.begin();
@@ -187,8 +187,7 @@ fs::path baseline_path(const Arguments& arguments) {
 Baseline load_baseline(const Arguments& arguments) {
   const fs::path path = baseline_path(arguments);
   if (!fs::exists(fs::symlink_status(path)) && (!arguments.baseline || arguments.update)) return {};
-  if (!fs::is_regular_file(path)) throw Error("no such file: '{}'", path.string());
-  if (fs::file_size(path) > kMaxBaselineBytes) throw Error("'{}' is over 16 MiB", path.string());
+  require_file(path, kMaxBaselineMib);
   return read_baseline(read_file(path), path);
 }
 
@@ -197,8 +196,7 @@ fs::path fuzz_folder(const Arguments& arguments) {
 }
 
 Report load_report(const std::string& file) {
-  if (!fs::is_regular_file(file)) throw Error("no such file: '{}'", file);
-  if (fs::file_size(file) > kMaxReportBytes) throw Error("'{}' is over 256 MiB", file);
+  require_file(file, kMaxReportMib);
   try {
     return read_report(read_file(file));
   } catch (const Error& error) {

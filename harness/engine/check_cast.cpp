@@ -4,6 +4,7 @@
 #include "generators/few_calls.hpp"
 #include "harness/build/adapter_source.hpp"
 #include "harness/build/compiler_log.hpp"
+#include "harness/cast/command.hpp"
 #include "harness/engine/diagnose.hpp"
 #include "harness/engine/repeat_pass.hpp"
 #include "harness/engine/sorted_pass.hpp"
@@ -334,26 +335,6 @@ bool is_slow(const Cast& cast) {
 
 DirectedInputs directed_inputs(const Cast& cast) {
   return {cast.from, cast.to, cast.domain, cast.rules.front().rule};
-}
-
-std::string command_text(const Cast& cast, const char* verb, const NamedRule& rule,
-                         std::vector<std::string> options, const std::string& domain) {
-  if (cast.command.empty()) return {};
-  std::vector<std::string> words = cast.command;
-  *std::find(words.begin() + 1, words.end(), "check") = verb;
-  std::ranges::copy(options_for(rule), std::back_inserter(words));
-  if (!domain.empty()) words.push_back("--domain=" + domain);
-  std::erase(options, "");
-  std::ranges::copy(options, std::back_inserter(words));
-  if (!cast.command_flags.empty()) words.emplace_back("--");
-  std::ranges::copy(cast.command_flags, std::back_inserter(words));
-  return shell_text(words);
-}
-
-std::string matrix_option(const Cast& cast) {
-  if (!cast.matrix) return {};
-  return cast.matrix->empty() ? "--matrix"
-                              : fmt::format("--compilers={}", fmt::join(*cast.matrix, ","));
 }
 
 Coverage coverage_for(const Cast& cast, bool directed_only) {

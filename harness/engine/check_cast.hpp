@@ -20,12 +20,6 @@ Coverage coverage_for(const Cast& cast, bool directed_only);
 
 DirectedInputs directed_inputs(const Cast& cast);
 
-// The shell command `verb` for the cast, with its rule, a domain and these options. Empty for a
-// cast that no command names.
-std::string command_text(const Cast& cast, const char* verb, const NamedRule& rule,
-                         std::vector<std::string> options, const std::string& domain);
-std::string matrix_option(const Cast& cast);  // Empty without a matrix.
-
 // One more pass over the directed inputs, which fills in a cell of the matrix.
 struct Trial {
   Adapter adapter;

@@ -1,5 +1,6 @@
 #include "harness/fuzz/block_fuzzing.hpp"
 
+#include "harness/cast/command.hpp"
 #include "harness/engine/check_cast.hpp"
 #include "harness/fuzz/conclusion.hpp"
 #include "harness/fuzz/search.hpp"
@@ -186,17 +187,16 @@ void BlockFuzzing::add(const Flaw& flaw, const fs::path& file, Result& result) c
                             std::hash<std::string>{}(flaw.site.source);
 }
 
-std::vector<Flaw> BlockFuzzing::replay(std::span<const Call> calls, std::span<const fs::path> files,
-                                       Result& result) const {
+std::vector<Flaw> BlockFuzzing::replay(std::span<const SavedCall> saved, Result& result) const {
   std::vector<Flaw> flaws;
-  for (std::size_t i = 0; i < calls.size(); ++i) {
+  for (const SavedCall& one : saved) {
     const std::size_t before = flaws.size();
     for (std::size_t build = 0; build < builds_.size() && flaws.size() == before; ++build) {
       const RunnerOptions options{builds_[build].timeout_seconds, /*names_lines=*/true};
-      result.fuzz.value().conversions += calls[i].inputs.size();
-      builds_[build].run(calls.subspan(i, 1), options, inspector(), [&](const Flaw& flaw) {
+      result.fuzz.value().conversions += one.call.inputs.size();
+      builds_[build].run({&one.call, 1}, options, inspector(), [&](const Flaw& flaw) {
         flaws.emplace_back(flaw).build = build;
-        add(flaws.back(), files[i], result);
+        add(flaws.back(), one.file, result);
         return true;
       });
     }
@@ -204,7 +204,7 @@ std::vector<Flaw> BlockFuzzing::replay(std::span<const Call> calls, std::span<co
     ++result.tally[InputClass::kNormal].inputs;
     ++result.passes.front().inputs;
   }
-  result.fuzz.value().replayed = calls.size();
+  result.fuzz.value().replayed = saved.size();
   return flaws;
 }
 
@@ -221,9 +221,8 @@ void BlockFuzzing::accept(const std::vector<Flaw>& flaws) {
 
 void BlockFuzzing::fuzz(const Accepted* replayed) {
   saved_.prepare();
-  const std::vector<fs::path> files = saved_.findings();
   Result earlier = result_;
-  std::vector<Flaw> flaws = replay(read_findings(files, cast_), files, earlier);
+  std::vector<Flaw> flaws = replay(saved_.findings(), earlier);
   if (replayed != nullptr && replayed->variation == earlier.tally.variation)
     accept(std::exchange(flaws, {}));
   if (!directed_.empty()) flaws = directed_;

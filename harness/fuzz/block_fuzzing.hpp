@@ -20,8 +20,7 @@ class BlockFuzzing {
   // `replayed` is what the baseline holds of the saved findings; it may be null.
   void fuzz(const Accepted* replayed);
   // Each call runs alone, in each build until one shows a flaw.
-  std::vector<Flaw> replay(std::span<const Call> calls, std::span<const fs::path> files,
-                           Result& result) const;
+  std::vector<Flaw> replay(std::span<const SavedCall> saved, Result& result) const;
 
  private:
   void probe(const Accepted* accepted);

@@ -28,6 +28,13 @@ std::optional<std::pair<Cause, std::string>> dependence(const Referee& referee, 
   return {{Cause::kPosition, "is wrong in a call of one input, and right in a long call"}};
 }
 
+// False if the diagnosis has one already that is alike in `key`.
+bool list_once(Diagnosis& diagnosis, const Site& site, std::string Site::* key) {
+  const bool is_new = std::ranges::count(diagnosis.sites, site.*key, key) == 0;
+  if (is_new) diagnosis.sites.push_back(site);
+  return is_new;
+}
+
 }  // namespace
 
 std::string occasion_text(const Format& from, const Call& call) {
@@ -139,10 +146,8 @@ void Conclusion::add(const Referee& referee, Flaw flaw, bool repeatable, const R
   } else {
     replay(flaw);
   }
-  if (!flaw.site.location.empty() &&
-      std::ranges::count(same->sites, flaw.site.location, &Site::location) == 0) {
-    same->sites.push_back({flaw.site.location, is_first ? "" : text, flaw.site.source});
-  }
+  if (!flaw.site.location.empty())
+    list_once(*same, {flaw.site.location, is_first ? "" : text, flaw.site.source}, &Site::location);
   result_.tally.variation += mix(mix(input) + hash_of(flaw.got) + static_cast<int>(flaw.kind)) +
                              std::hash<std::string>{}(flaw.site.source);
   if (!counts) return;
@@ -176,20 +181,17 @@ void add_undefined(const Site& site, Result& result) {
         same, {.cause = Cause::kUndefinedBehaviour,
                .text = "the language leaves the result open, whatever these builds give"});
   }
-  if (std::ranges::count(same->sites, site.source, &Site::source) != 0) return;
-  same->sites.push_back(site);
+  if (!list_once(*same, site, &Site::source)) return;
   result.tally.variation += std::hash<std::string>{}(site.source);
   result.verdict = Verdict::kFail;
 }
 
-void Conclusion::add_right(std::span<const Call> calls, const std::string& build) {
+void Conclusion::add_right(const Call& call, const std::string& build) {
   if (result_.passes.empty()) result_.passes.push_back({"fuzzed", build});
-  for (const Call& call : calls) {
-    for (const std::uint64_t input : call.inputs) {
-      if (!inputs_.insert(input).second) continue;
-      ++result_.tally[cast_.conversion().classify(input)].inputs;
-      ++result_.passes.front().inputs;
-    }
+  for (const std::uint64_t input : call.inputs) {
+    if (!inputs_.insert(input).second) continue;
+    ++result_.tally[cast_.conversion().classify(input)].inputs;
+    ++result_.passes.front().inputs;
   }
 }
 

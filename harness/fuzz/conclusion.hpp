@@ -24,8 +24,8 @@ class Conclusion {
   // Gives the flaw its final cause. A flaw that did not come again is not `repeatable`.
   void add(const Referee& referee, Flaw flaw, bool repeatable, const Replay& replay);
 
-  // Counts the inputs of these calls that no flaw has.
-  void add_right(std::span<const Call> calls, const std::string& build);
+  // Counts the inputs of this call that no flaw has.
+  void add_right(const Call& call, const std::string& build);
 
  private:
   Example example(const Referee& referee, const Flaw& flaw, const char* pass);

@@ -1,6 +1,7 @@
 #include "harness/fuzz/fuzz.hpp"
 
 #include "harness/build/compilers.hpp"
+#include "harness/cast/command.hpp"
 #include "harness/dispatch/check_part.hpp"
 #include "harness/fuzz/block_fuzzing.hpp"
 #include "harness/fuzz/conclusion.hpp"
@@ -45,9 +46,8 @@ class Fuzzing {
   // `replayed` is what the baseline holds of the saved findings; it may be null.
   void fuzz(const Accepted* replayed) {
     saved_.prepare();
-    const std::vector<fs::path> files = saved_.findings();
     Result earlier = result_;
-    std::vector<Flaw> flaws = replay(read_findings(files, cast_), files, earlier);
+    std::vector<Flaw> flaws = replay(saved_.findings(), earlier);
     if (replayed != nullptr && replayed->variation == earlier.tally.variation) {
       for (const Flaw& flaw : std::exchange(flaws, {})) {
         for (const auto& referee : referees_) referee->accept(flaw);
@@ -84,27 +84,27 @@ class Fuzzing {
     }
   }
 
-  // Each call runs alone, in each build until one shows a flaw. A file may be empty.
-  std::vector<Flaw> replay(std::span<const Call> calls, std::span<const fs::path> files,
-                           Result& result) const {
+  // Each call runs alone, in each build until one shows a flaw.
+  std::vector<Flaw> replay(std::span<const SavedCall> saved, Result& result) const {
     Conclusion conclusion(cast_, rule_, result);
     std::vector<Flaw> flaws;
-    for (std::size_t i = 0; i < calls.size(); ++i) {
+    for (const SavedCall& one : saved) {
       const std::size_t before = flaws.size();
       for (std::size_t build = 0; build < referees_.size() && flaws.size() == before; ++build) {
         const Referee& referee = *referees_[build];
         const RunnerOptions options{referee.build.timeout_seconds, /*names_lines=*/true};
-        result.fuzz.value().conversions += calls[i].inputs.size();
-        referee.build.run(calls.subspan(i, 1), options, referee.inspector(), [&](const Flaw& flaw) {
+        result.fuzz.value().conversions += one.call.inputs.size();
+        referee.build.run({&one.call, 1}, options, referee.inspector(), [&](const Flaw& flaw) {
           flaws.emplace_back(flaw).build = build;
           conclusion.add(referee, flaw, true,
-                         [&](const Flaw& one) { return replay_command(one, files[i]); });
+                         [&](const Flaw& last) { return replay_command(last, one.file); });
           return true;
         });
       }
     }
-    conclusion.add_right(calls, referees_.front()->build.subject.adapter.info.name);
-    result.fuzz.value().replayed = calls.size();
+    for (const SavedCall& one : saved)
+      conclusion.add_right(one.call, referees_.front()->build.subject.adapter.info.name);
+    result.fuzz.value().replayed = saved.size();
     return flaws;
   }
 
@@ -167,6 +167,10 @@ class Fuzzing {
   std::vector<std::unique_ptr<Referee>> referees_;
   std::size_t rule_ = 0;
 };
+
+std::vector<SavedCall> findings_of(const Cast& cast, const fs::path& folder) {
+  return can_be_fuzzed(cast) ? Saved(folder, cast).findings() : std::vector<SavedCall>{};
+}
 
 const Accepted* entry_of(const Baseline& baseline, const std::string& id) {
   const auto entry = baseline.find(id);
@@ -244,8 +248,7 @@ std::vector<Result> fuzz_casts(std::vector<Cast> casts, const Baseline& baseline
     throw Error("what is to be replayed lies outside the domain");
   return each_cast(casts, baseline, options, [&](const Cast& cast, auto& fuzzing, Result& result) {
     if (only) {
-      const fs::path file = options.finding.value_or("");
-      fuzzing.replay({&*only, 1}, {&file, 1}, result);
+      fuzzing.replay(std::array{SavedCall{options.finding.value_or(""), *only}}, result);
     } else {
       fuzzing.fuzz(entry_of(baseline, findings_id(cast)));
     }
@@ -253,7 +256,7 @@ std::vector<Result> fuzz_casts(std::vector<Cast> casts, const Baseline& baseline
 }
 
 bool has_findings(const Cast& cast, const fs::path& folder) {
-  return can_be_fuzzed(cast) && !Saved(folder, cast).findings().empty();
+  return !findings_of(cast, folder).empty();
 }
 
 std::vector<Result> replay_findings(std::vector<Cast> casts, std::span<const Result> checked,
@@ -262,11 +265,12 @@ std::vector<Result> replay_findings(std::vector<Cast> casts, std::span<const Res
   for (const Result& result : checked) {
     if (result.was_checked() && !result.was_cut_short()) today[result.id] = accept(result);
   }
-  std::erase_if(casts, [&](const Cast& cast) { return !has_findings(cast, options.folder); });
+  std::map<std::string, std::vector<SavedCall>> saved;
+  for (const Cast& cast : casts) saved[cast.id()] = findings_of(cast, options.folder);
+  std::erase_if(casts, [&](const Cast& cast) { return saved.at(cast.id()).empty(); });
   std::vector<Result> results =
       each_cast(casts, today, options, [&](const Cast& cast, auto& fuzzing, Result& result) {
-        const std::vector<fs::path> files = Saved(options.folder, cast).findings();
-        fuzzing.replay(read_findings(files, cast), files, result);
+        fuzzing.replay(saved.at(cast.id()), result);
       });
   for (std::size_t i = 0; i < results.size(); ++i) results[i].id = findings_id(casts[i]);
   return results;

@@ -6,7 +6,7 @@ namespace castcheck {
 namespace {
 
 constexpr int kFindingSchema = 1;
-constexpr std::uintmax_t kMaxFindingBytes = 1 << 20;
+constexpr std::uintmax_t kMaxFindingMib = 1;
 
 // An id is the user's text, and must not lead out of the folder or be refused by Windows.
 std::string folder_name(const std::string& id) {
@@ -48,18 +48,17 @@ void Saved::prepare() const {
   if (is_new) write_file(ignore, "/corpus/\n");
 }
 
-std::vector<fs::path> Saved::findings() const {
-  std::vector<fs::path> files;
-  if (!fs::exists(folder_)) return files;
+std::vector<SavedCall> Saved::findings() const {
+  std::vector<SavedCall> all;
+  if (!fs::exists(folder_)) return all;
   for (const fs::path& file : fs::directory_iterator(folder_)) {
     if (lower_case(file.extension().string()) == ".json" &&
         !file.filename().string().starts_with('.'))
-      files.push_back(file);
+      all.push_back({file, read_finding(file, cast_)});
   }
-  std::erase_if(
-      files, [&](const fs::path& file) { return !is_in_domain(read_finding(file, cast_), cast_); });
-  std::ranges::sort(files);
-  return files;
+  std::erase_if(all, [&](const SavedCall& one) { return !is_in_domain(one.call, cast_); });
+  std::ranges::sort(all, {}, &SavedCall::file);
+  return all;
 }
 
 fs::path Saved::save(const Flaw& flaw) const {
@@ -75,19 +74,12 @@ fs::path Saved::save(const Flaw& flaw) const {
 }
 
 Call read_finding(const fs::path& file, const Cast& cast) {
-  if (!fs::is_regular_file(file)) throw Error("no such file: '{}'", file.string());
-  if (fs::file_size(file) > kMaxFindingBytes) throw Error("'{}' is over 1 MiB", file.string());
+  require_file(file, kMaxFindingMib);
   try {
     return parse_finding(parse_stored(read_file(file)), cast);
   } catch (const std::exception& error) {
     throw Error("cannot read the finding '{}': {:.300}", file.string(), cause_of(error));
   }
-}
-
-std::vector<Call> read_findings(std::span<const fs::path> files, const Cast& cast) {
-  std::vector<Call> calls;
-  for (const fs::path& file : files) calls.push_back(read_finding(file, cast));
-  return calls;
 }
 
 }  // namespace castcheck

@@ -6,6 +6,11 @@
 
 namespace castcheck {
 
+struct SavedCall {
+  fs::path file;  // Empty for a call that is only replayed.
+  Call call;
+};
+
 class Saved {
  public:
   Saved(const fs::path& folder, const Cast& cast);
@@ -15,7 +20,7 @@ class Saved {
   void prepare() const;
 
   // Those within the cast's domain. Throws Error if one cannot be read.
-  std::vector<fs::path> findings() const;
+  std::vector<SavedCall> findings() const;
   fs::path save(const Flaw& flaw) const;
 
  private:
@@ -31,6 +36,5 @@ inline bool is_in_domain(const Call& call, const Cast& cast) {
 
 // Throws Error with the file and the cause.
 Call read_finding(const fs::path& file, const Cast& cast);
-std::vector<Call> read_findings(std::span<const fs::path> files, const Cast& cast);
 
 }  // namespace castcheck

@@ -102,8 +102,7 @@ bool runs_on(const std::string& architecture, const Gpu& device) {
   return std::isdigit(architecture.back()) != 0 ? wanted <= present : wanted == present;
 }
 
-}  // namespace
-
+// AMD's for gfx942, NVIDIA's for sm_90. Throws Error if it is neither's.
 Vendor vendor_of(const std::string& architecture) {
   static const std::regex kAmd("gfx[0-9]{1,2}[0-9a-f]{2}(:[a-z]{1,16}[+-]){0,4}");
   static const std::regex kNvidia("sm_[0-9]{2,3}[af]?");
@@ -111,6 +110,8 @@ Vendor vendor_of(const std::string& architecture) {
   if (std::regex_match(architecture, kNvidia)) return Vendor::kNvidia;
   throw Error("bad --arch '{:.100}'; name one architecture, such as gfx942 or sm_90", architecture);
 }
+
+}  // namespace
 
 Gpu find_gpu(std::optional<Vendor> preferred) {
   if (preferred == Vendor::kNvidia) return first_device({Vendor::kNvidia, Vendor::kAmd});

@@ -8,9 +8,6 @@ namespace castcheck {
 // How long a runtime may take to start.
 inline constexpr double kGpuStartupSeconds = 120;
 
-// AMD's for gfx942, NVIDIA's for sm_90. Throws Error if it is neither's.
-Vendor vendor_of(const std::string& architecture);
-
 // The first device of the first vendor that has one. Throws Error, with the reason, if none has.
 Gpu find_gpu(std::optional<Vendor> preferred);
 

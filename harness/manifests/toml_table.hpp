@@ -132,12 +132,11 @@ class Table {
 };
 
 inline toml::table parse_toml(const fs::path& path) {
-  constexpr std::uintmax_t kMaxManifestBytes = 1 << 20;
+  constexpr std::uintmax_t kMaxManifestMib = 1;
   // toml++ limits the nesting of values, but recurses once for each part of a dotted key.
   constexpr std::ptrdiff_t kMaxDotsInLine = 256;
 
-  if (!fs::is_regular_file(path)) throw Error("no such file: '{}'", path.string());
-  if (fs::file_size(path) > kMaxManifestBytes) throw Error("'{}' is over 1 MiB", path.string());
+  require_file(path, kMaxManifestMib);
   const std::string text = read_file(path);
   for (const std::string& line : split(text, '\n')) {
     if (std::ranges::count(line, '.') > kMaxDotsInLine) {

@@ -3,6 +3,7 @@
 #include <regex>
 #include <set>
 
+#include "harness/cast/command.hpp"
 #include "harness/fuzz/conclusion.hpp"
 #include "harness/fuzz/shrink.hpp"
 

@@ -1,6 +1,7 @@
 #include "harness/operations/run_grid.hpp"
 
 #include "generators/directed.hpp"
+#include "harness/cast/command.hpp"
 #include "harness/operations/merge_operation.hpp"
 #include "harness/system/shared_array.hpp"
 #include "reports/text.hpp"
@@ -72,16 +73,9 @@ class GridRun {
   }
 
   std::string replay_command(const Case& first) const {
-    if (cast_.command.empty()) return {};
-    std::vector<std::string> words = cast_.command;
-    if (!is_of_one_type(cast_.operation))
-      std::ranges::copy(options_for(result_.rule), std::back_inserter(words));
-    std::ranges::copy(grid_.options(first), std::back_inserter(words));
-    if (coverage_ < usual_) words.emplace_back("--full");
-    if (coverage_ > usual_) words.emplace_back("--quick");
-    if (!cast_.command_flags.empty()) words.emplace_back("--");
-    std::ranges::copy(cast_.command_flags, std::back_inserter(words));
-    return shell_text(words);
+    std::vector<std::string> options = grid_.options(first);
+    if (coverage_ != usual_) options.emplace_back(coverage_ < usual_ ? "--full" : "--quick");
+    return command_text(cast_, "check", result_.rule, options, "");
   }
 
   void conclude(const Ledger& total) {

@@ -30,6 +30,12 @@ FileDescriptor::~FileDescriptor() {
   if (number_ >= 0) close(number_);
 }
 
+void require_file(const fs::path& path, std::uintmax_t max_mib) {
+  if (!fs::is_regular_file(path)) throw Error("no such file: '{}'", path.string());
+  if (fs::file_size(path) > max_mib << 20)
+    throw Error("'{}' is over {} MiB", path.string(), max_mib);
+}
+
 std::string read_file(const fs::path& path) {
   const std::ifstream file(path, std::ios::binary);
   if (!file) fail("read", path);

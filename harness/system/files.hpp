@@ -28,6 +28,7 @@ class FileDescriptor {
   int number_;
 };
 
+void require_file(const fs::path& path, std::uintmax_t max_mib);
 std::string read_file(const fs::path& path);
 // Readers see the old file or the whole new one, never a part.
 void write_file(const fs::path& path, std::string_view text);
