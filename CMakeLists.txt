@@ -47,7 +47,9 @@ function(castcheck_library name)
   set(taken ${taken} ${sources} PARENT_SCOPE)
   add_library(${name} STATIC ${sources})
 endfunction()
-set(taken harness/commands/main.cpp harness/commands/command_line.cpp)
+set(program_sources harness/commands/command_line.cpp harness/commands/main.cpp
+                    harness/commands/options.cpp)
+set(taken ${program_sources})
 
 include(scripts/public_headers.cmake)
 add_library(castcheck_oracle INTERFACE)
@@ -105,7 +107,7 @@ target_link_libraries(castcheck_harness
   PUBLIC castcheck_engine castcheck_reports
   PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads)
 
-add_executable(castcheck harness/commands/command_line.cpp harness/commands/main.cpp)
+add_executable(castcheck ${program_sources})
 add_executable(castcheck::castcheck ALIAS castcheck)
 add_dependencies(castcheck castcheck_runner)
 target_link_libraries(castcheck PRIVATE castcheck_harness CLI11::CLI11)

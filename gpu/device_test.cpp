@@ -4,6 +4,7 @@
 #include "harness/manifests/manifest.hpp"
 #include "harness/run/run_casts.hpp"
 #include "harness/system/process.hpp"
+#include "reports/result_text.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reports/markup.hpp"
+#include "reports/result_text.hpp"
 #include "reports/table.hpp"
 #include "reports/text.hpp"
 

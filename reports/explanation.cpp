@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reports/json_parts.hpp"
+#include "reports/reason_text.hpp"
 #include "reports/table.hpp"
 #include "reports/text.hpp"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "reports/result_text.hpp"
 #include "reports/table.hpp"
 #include "reports/terminal.hpp"
 #include "reports/text.hpp"

@@ -2,6 +2,7 @@
 
 #include "reports/call_json.hpp"
 #include "reports/odds_json.hpp"
+#include "reports/reason_text.hpp"
 #include "reports/regression.hpp"
 #include "reports/text.hpp"
 

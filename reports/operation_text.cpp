@@ -1,6 +1,7 @@
 #include "reports/operation_text.hpp"
 
 #include "reports/odds_text.hpp"
+#include "reports/result_text.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reports/result.hpp"
+#include "reports/result_text.hpp"
 #include "reports/table.hpp"
 
 namespace castcheck {

@@ -9,6 +9,7 @@
 #include "reports/matrix_text.hpp"
 #include "reports/operation_text.hpp"
 #include "reports/regression.hpp"
+#include "reports/result_text.hpp"
 #include "reports/table.hpp"
 #include "reports/text.hpp"
 

@@ -1,4 +1,4 @@
-// How outputs, ranges, rules and results are written, the same in every output format.
+// How outputs, ranges, rules and commands are written, the same in every output format.
 #pragma once
 
 #include <cstdint>
@@ -29,6 +29,8 @@ Output parse_output(const std::string& text, const std::string& meaning, const F
 std::string expected_text(const Format& to, const Expected& expected);
 std::string expected_meaning(const Format& to, const Expected& expected);
 
+// A value that a float holds needs only the digits that tell floats apart.
+std::string short_value(const Format& format, std::uint64_t code);
 // For people: a code with its value, as in "0x3f80 (1)".
 std::string show_code(const Format& format, std::uint64_t code);
 std::string show_output(const Format& to, const Output& output);
@@ -44,10 +46,6 @@ std::string share_text(const CountedRange& range);
 // "saturate, nearest-even, flush inputs".
 std::string show_rule(const NamedRule& rule);
 
-// Why the right answer is what it is, as a clause.
-std::string reason_text(const Format& from, std::uint64_t input, const Format& to,
-                        const Rule& rule);
-
 // The number alone, out of a compiler's line.
 std::string short_version(const std::string& version);
 std::string digest_text(std::uint64_t digest);
@@ -58,26 +56,5 @@ std::string element_type(const Format& format);
 
 // Words as a POSIX shell must be given them, on one line.
 std::string shell_text(const std::vector<std::string>& words);
-
-// What a result counts: "input" or "block".
-const char* input_noun(const Result& result);
-// "exhaustive, in the domain finite".
-std::string coverage_text(const Result& result);
-// "2 of 65,536 inputs differ (exhaustive)".
-std::string failure_text(const Result& result);
-// "truncation, nan-lost".
-std::string causes_text(const Result& result);
-// The order in which failures are listed: crashes and hangs, then the most mismatches.
-bool is_worse(const Result& a, const Result& b);
-
-// Each row is a label and its text.
-Rows example_rows(const Result& result, const Example& example);
-// Its example, if it has one, and its sites.
-Rows evidence_rows(const Result& result, const Diagnosis& diagnosis);
-Rows site_rows(const Diagnosis& diagnosis);
-// "2 inputs", or "1 place".
-std::string size_text(const Result& result, const Diagnosis& diagnosis);
-// The rule, the choices that the subject made, the builds and the like.
-Rows fact_rows(const Result& result);
 
 }  // namespace castcheck

@@ -42,7 +42,7 @@ add_library(bench_plain_fuzzer OBJECT EXCLUDE_FROM_ALL bench/plain_fuzzer.cpp be
 # scripts/gpu builds and runs it. It is here for clang-tidy.
 add_library(bench_gpu OBJECT EXCLUDE_FROM_ALL bench/gpu.cpp)
 
-# harness/tests/embed_test.py builds the example as its own project. It is here for clang-tidy.
+# harness/tests/package_test.py builds the example as its own project. It is here for clang-tidy.
 add_library(example OBJECT EXCLUDE_FROM_ALL examples/narrow_test.cpp examples/property_test.cpp)
 target_include_directories(example PRIVATE examples/include)
 target_link_libraries(example PRIVATE castcheck::gtest GTest::gtest)

@@ -1,5 +1,6 @@
 #include "harness/blocks/cases.hpp"
 
+#include "reports/reason_text.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {

@@ -6,6 +6,7 @@
 #include "generators/simpler_calls.hpp"
 #include "harness/embed/lambda_cast.hpp"
 #include "harness/engine/caller.hpp"
+#include "reports/reason_text.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck::embed {

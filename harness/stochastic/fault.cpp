@@ -1,5 +1,6 @@
 #include "harness/stochastic/fault.hpp"
 
+#include "reports/reason_text.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck::stochastic {

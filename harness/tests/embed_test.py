@@ -1,14 +1,12 @@
-"""castcheck inside a user's build: the CMake package, the assertion and the tests to paste.
+"""castcheck inside a user's tests: the assertion, the properties and the tests to paste.
 
 Each GoogleTest file takes seconds to compile, so the cases share one program."""
 
-import os
 import re
-import shutil
-import subprocess
 
 import pytest
-from driver import ROOT, Castcheck
+from driver import Castcheck
+from users_project import NO_PACKAGES, WARNINGS, configure, prefix_of, run
 
 # Each subject is wrong while `faulty` is set. A test program clears it when it is given FIXED.
 SUBJECTS = """
@@ -201,51 +199,6 @@ RC_GTEST_PROP(Generated, NoTies, ()) {
 RC_GTEST_PROP(Generated, NoLowest, ()) { RC_ASSERT(*gen::value<int32_t>(kI16) >= -32768); }
 """.replace("CHECKED", CHECKED)
 
-PROJECT = "cmake_minimum_required(VERSION 3.22)\nproject(user CXX)\n"
-WARNINGS = "-Wall -Wextra -Wpedantic -Wshadow -Werror"
-NO_PACKAGES = [
-    f"-DCMAKE_DISABLE_FIND_PACKAGE_{package}=ON"
-    for package in ("CLI11", "nlohmann_json", "tomlplusplus", "GTest", "fmt", "hwy")
-]
-ORACLE_USER = """
-#include <castcheck/oracle.hpp>
-#if __has_include("oracles/oracle.hpp") || defined(CASTCHECK_VERSION) || defined(__OPTIMIZE__)
-#error Settings have leaked
-#endif
-using namespace castcheck;
-static_assert(encode(464.0f, kE4m3fn) == 0x7e && encode(464.5, kE4m3fn) == 0x7f);
-static_assert(encode(464.5f, kE4m3fn, kSaturate) == 0x7e && encode(3.0f, kE8m0fnu) == 129);
-static_assert(encode(1 + 0x1p-8 + 0x1p-50, kBf16) == 0x3f81, "a double is rounded once");
-static_assert(value_of<float>(kE4m3fn, 0xfe) == -448 && value_of<double>(kF16, 1) == 0x1p-24);
-static_assert(accepts(expect(decode(1e9f), kE4m3fn, {}), {0xff}, kE4m3fn));
-int main() {}
-"""
-
-
-def run(*command, status=0, **options):
-    done = subprocess.run(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
-    )
-    assert done.returncode == status, done.stdout
-    return done.stdout
-
-
-def configure(folder, text, *options, status=0):
-    (folder / "CMakeLists.txt").write_text(PROJECT + text)
-    return run("cmake", "-GNinja", "-S", folder, "-B", folder / "build", *options, status=status)
-
-
-def fetched(text):
-    return f"""include(FetchContent)
-        FetchContent_Declare(castcheck SOURCE_DIR "{ROOT}")
-        FetchContent_MakeAvailable(castcheck)
-        {text}"""
-
-
-@pytest.fixture(scope="module")
-def prefix(program):
-    return f"-DCMAKE_PREFIX_PATH={program.parents[1]}"
-
 
 @pytest.fixture(scope="module")
 def user(program, tmp_path_factory):
@@ -270,7 +223,7 @@ def summary(user):
 
 
 @pytest.fixture(scope="module")
-def gtest(user, prefix, pasted, summary):
+def gtest(user, program, pasted, summary):
     """Runs the tests that match a pattern, with no compiler in reach."""
     text = '#include "subject.hpp"\n#include <castcheck/rapidcheck.hpp>\n#include <fstream>\n'
     text += PASSING + PROPERTIES
@@ -287,7 +240,7 @@ def gtest(user, prefix, pasted, summary):
         find_package(castcheck REQUIRED)
         add_executable(tests test.cpp)
         target_link_libraries(tests castcheck::gtest GTest::gtest_main rapidcheck)""",
-        prefix,
+        prefix_of(program),
         f"-DCMAKE_CXX_FLAGS={WARNINGS}",
         *NO_PACKAGES[:3],
     )
@@ -300,17 +253,6 @@ def gtest(user, prefix, pasted, summary):
         return output
 
     return run_tests
-
-
-def test_the_example(prefix, tmp_path):
-    source = shutil.copytree(ROOT / "examples", tmp_path / "example")
-    build = tmp_path / "build"
-    run("cmake", "-GNinja", "-S", source, "-B", build, prefix, "-DCMAKE_CXX_FLAGS=-march=native")
-    run("cmake", "--build", build)
-    output = run(
-        "ctest", "--test-dir", build, "--verbose", env=os.environ | {"RC_PARAMS": "seed=1"}
-    )
-    assert "PASSED  ] 5 tests" in output
 
 
 def test_right_lambdas_pass(gtest):
@@ -392,42 +334,3 @@ def test_a_pass_offers_no_test(castcheck):
     assert "regression_test" not in castcheck.check(
         "to_bf16(x)", "f32 bf16", "--quick", "--", "-O1"
     )
-
-
-def test_the_installed_oracle_and_program_need_no_packages(prefix, tmp_path):
-    (tmp_path / "main.cpp").write_text(ORACLE_USER)
-    text = """find_package(castcheck 0.1 REQUIRED)
-        add_executable(main main.cpp)
-        target_link_libraries(main castcheck::oracle)
-        add_custom_target(version ALL castcheck::castcheck --version)"""
-    configure(tmp_path, text, prefix, *NO_PACKAGES)
-    assert "castcheck 0.1" in run("cmake", "--build", tmp_path / "build")
-    refusal = configure(tmp_path, "find_package(castcheck REQUIRED COMPONENTS gtest)", status=1)
-    assert "There is no castcheck::gtest" in refusal
-    assert "version" in configure(tmp_path, "find_package(castcheck 9 REQUIRED)", status=1)
-
-
-def test_fetching_the_oracle_needs_nothing_and_leaks_nothing(tmp_path):
-    (tmp_path / "main.cpp").write_text("#include <castcheck/generators.hpp>" + ORACLE_USER)
-    text = fetched("add_executable(main main.cpp)\ntarget_link_libraries(main castcheck::oracle)")
-    configure(tmp_path, text, f"-DCMAKE_CXX_FLAGS={WARNINGS}", *NO_PACKAGES)
-    build = tmp_path / "build"
-    assert "-fPIC" not in run("cmake", "--build", build, "--verbose")
-    assert "CMAKE_BUILD_TYPE:STRING=\n" in (build / "CMakeCache.txt").read_text()
-    assert not (build / "compile_commands.json").exists()
-
-
-@pytest.mark.parametrize("with_program", [False, True])
-def test_fetching_the_assertion_builds_only_the_engine(tmp_path, with_program):
-    (tmp_path / "main.cpp").write_text("")
-    text = fetched("add_executable(main main.cpp)\ntarget_link_libraries(main castcheck::gtest)\n")
-    if with_program:
-        text += "add_custom_target(version $<TARGET_FILE:castcheck::castcheck> --version)"
-    configure(tmp_path, text, *([] if with_program else NO_PACKAGES[:4]))
-    commands = run("ninja", "-C", tmp_path / "build", "-t", "commands", "all").splitlines()
-    (own,) = (line for line in commands if line.endswith(f"{tmp_path}/main.cpp"))
-    assert not re.search(r" -(W|O|I|fPIC|DCASTCHECK)", own)
-    assert any("check_cast.cpp" in line and " -O2 " in line for line in commands)
-    assert not any("manifest.cpp" in line for line in commands)
-    run("cmake", "--install", tmp_path / "build", "--prefix", tmp_path / "prefix")
-    assert not (tmp_path / "prefix").exists()

@@ -2,6 +2,7 @@
 
 #include "reports/markup.hpp"
 #include "reports/operation_text.hpp"
+#include "reports/result_text.hpp"
 #include "reports/terminal.hpp"
 #include "reports/text.hpp"
 

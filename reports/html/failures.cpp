@@ -1,6 +1,7 @@
 #include "reports/html/plot.hpp"
 #include "reports/html/sections.hpp"
 #include "reports/operation_text.hpp"
+#include "reports/result_text.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck::html {
