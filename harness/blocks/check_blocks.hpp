@@ -20,7 +20,7 @@ Coverage label_of_blocks(const Cast& cast, Coverage planned);
 void check_blocks(const Cast& cast, std::span<const Adapter> adapters, Coverage planned,
                   const WorkerPool& pool, Result& result);
 
-// The same for a subject that `load` makes of each pass's build. With no passes it is skipped.
+// The same for a subject that `load` makes of each pass's build. There may be none.
 void run_block_passes(const Cast& cast, const std::vector<const Adapter*>& passes,
                       const LoadBlockSubject& load, Coverage planned, const WorkerPool& pool,
                       Result& result);

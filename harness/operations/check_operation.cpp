@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "harness/build/compiler_log.hpp"
 #include "harness/build/operations_source.hpp"
+#include "harness/operations/passes.hpp"
 #include "harness/operations/run_grid.hpp"
 #include "harness/system/shared_array.hpp"
 
@@ -43,44 +43,30 @@ class Check {
   }
 
  private:
-  // False if there is nothing to check. The main build must work, and another runs where it can.
+  // False if there is nothing to check.
   bool load(std::span<const Adapter> adapters) {
-    for (const Adapter& adapter : adapters) result_.builds.push_back(adapter.info);
-    const Adapter& main = adapters.front();
-    if (!main.exists())
-      throw Error("the subject does not build: {}", with_advice(main.built.error));
+    require_main_build(adapters, "", result_);
     const auto entries = inspect(adapters, pool_);
     const auto& entry = entries.front();
-    if (!entry) {
-      if (cast_.condition.empty()) throw Error("the built subject does not export its adapter");
-      result_.verdict = Verdict::kSkipped;
-      result_.message = "needs " + cast_.condition;
-      return false;
-    }
-    if (entry->presence == Presence::kUncallable) {
+    if (entry && entry->presence == Presence::kUncallable) {
       throw Error(
           "`{}` is declared, but ambiguous, deleted or private. Say how to call it, or with no "
-          "code "
-          "leave it out: --call {}=CODE, or `calls` in a manifest",
+          "code leave it out: --call {}=CODE, or `calls` in a manifest",
           cast_.code, kOperationNames[cast_.operation]);
     }
-    if (entry->presence == Presence::kLacking) {
+    if (entry && entry->presence == Presence::kLacking) {
       mark_lacking(result_);
       return false;
     }
-    entry_ = *entry;
-    passes_ = {&main};
-    for (std::size_t i = 1; i < std::min(adapters.size(), Ledger::kMaxPasses); ++i) {
-      if (!adapters[i].exists()) continue;
-      const auto& other = entries[i];
-      if (other && other->presence == Presence::kPresent) {
-        passes_.push_back(&adapters[i]);
-      } else {
-        result_.builds[i].unavailable = other ? "the type lacks it" : "needs " + cast_.condition;
-      }
-    }
-    if (passes_.size() == 1) passes_.push_back(&main);
-    return true;
+    entry_ = entry.value_or(OperationEntry{});
+    const auto has_cast = [&](std::size_t i) {
+      const auto& one = entries[i];
+      const bool is_present = one && one->presence == Presence::kPresent;
+      if (one && !is_present) result_.builds[i].unavailable = "the type lacks it";
+      return is_present;
+    };
+    passes_ = choose_passes(cast_, adapters, has_cast, result_);
+    return !passes_.empty();
   }
 
   std::unique_ptr<Grid> make_grid() const {

@@ -6,6 +6,7 @@
 #include "harness/blocks/check_blocks.hpp"
 #include "harness/blocks/probes.hpp"
 #include "harness/dispatch/check_part.hpp"
+#include "harness/operations/passes.hpp"
 #include "harness/python/casts.hpp"
 #include "reports/text.hpp"
 
@@ -132,7 +133,11 @@ Result check_python_blocks(const Cast& cast, python::Servers& servers, Coverage 
   return checked_part(cast, label_of_blocks(cast, planned), [&](Result& result) {
     Adapter adapter;
     std::vector<const Adapter*> passes;
-    if (try_python_blocks(cast, servers, pool)) passes.push_back(&adapter);
+    if (try_python_blocks(cast, servers, pool)) {
+      passes.push_back(&adapter);
+    } else {
+      skip_for_condition(cast, result);
+    }
     result.builds = {adapter.info = servers.build()};
     if (result.shard) result.shard->sources = servers.sources();
     const auto load = [&](Calls& calls, std::size_t) {

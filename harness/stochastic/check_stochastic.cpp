@@ -1,8 +1,8 @@
 #include "harness/stochastic/check_stochastic.hpp"
 
 #include "harness/build/adapter_source.hpp"
-#include "harness/build/compiler_log.hpp"
 #include "harness/engine/check_cast.hpp"
+#include "harness/operations/passes.hpp"
 #include "harness/operations/run_grid.hpp"
 #include "harness/stochastic/unit_check.hpp"
 #include "harness/system/shared_array.hpp"
@@ -82,32 +82,6 @@ class StochasticGrid : public Grid {
   SharedArray<Odds> odds_{plan_.units()};
 };
 
-// The main build must work, and another runs where it can. Empty if the cast's condition is false.
-std::vector<Subject> subjects_of(const Cast& cast, std::span<const Adapter> adapters,
-                                 const WorkerPool& pool, Result& result) {
-  for (const Adapter& adapter : adapters) result.builds.push_back(adapter.info);
-  if (!adapters.front().exists()) {
-    const std::string convention =
-        fmt::format("{}; with --random-bits, `r` is a {}", calling_convention(cast),
-                    cast.is_array ? "const uint32_t*" : "uint32_t");
-    throw Error("the subject does not build: {}",
-                with_advice(adapters.front().built.error, convention));
-  }
-  std::vector<Subject> passes;
-  for (std::size_t i = 0; i < std::min(adapters.size(), Ledger::kMaxPasses); ++i) {
-    if (!adapters[i].exists()) continue;
-    if (const auto subject = inspect(cast, adapters[i], pool)) {
-      passes.push_back(*subject);
-    } else if (i == 0) {
-      return {};
-    } else {
-      result.builds[i].unavailable = "needs " + cast.condition;
-    }
-  }
-  if (passes.size() == 1 && !adapters.front().callback) passes.push_back(passes.front());
-  return passes;
-}
-
 }  // namespace
 }  // namespace stochastic
 
@@ -122,16 +96,20 @@ Coverage stochastic_coverage(const Cast& cast, Coverage effort) {
 
 void check_stochastic(const Cast& cast, std::span<const Adapter> adapters, Coverage effort,
                       const WorkerPool& pool, Result& result) {
-  const std::vector<Subject> subjects = stochastic::subjects_of(cast, adapters, pool, result);
-  if (subjects.empty()) {
-    if (cast.condition.empty()) throw Error("the built subject does not export its adapter");
-    result.verdict = Verdict::kSkipped;
-    result.message = "needs " + cast.condition;
-    return;
-  }
-  std::vector<const Adapter*> passes;
-  passes.reserve(subjects.size());
-  for (const Subject& subject : subjects) passes.push_back(&subject.adapter);
+  require_main_build(adapters,
+                     fmt::format("{}; with --random-bits, `r` is a {}", calling_convention(cast),
+                                 cast.is_array ? "const uint32_t*" : "uint32_t"),
+                     result);
+  std::map<const Adapter*, Subject> loaded;
+  const auto has_cast = [&](std::size_t i) {
+    const std::optional<Subject> subject = inspect(cast, adapters[i], pool);
+    return subject && loaded.emplace(&adapters[i], *subject).second;
+  };
+  const std::vector<const Adapter*> passes = choose_passes(cast, adapters, has_cast, result);
+  if (passes.empty()) return;
+  std::vector<Subject> subjects;
+  subjects.reserve(passes.size());
+  for (const Adapter* pass : passes) subjects.push_back(loaded.at(pass));
   stochastic::StochasticGrid grid(cast, effort == Coverage::kExhaustive,
                                   adapters.front().callback
                                       ? stochastic::callback_rounder(subjects.front())
