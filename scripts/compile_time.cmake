@@ -36,8 +36,11 @@ file(GLOB hot_sources CONFIGURE_DEPENDS
      harness/stochastic/rounder.cpp harness/stochastic/compiled_rounder.cpp
      harness/operations/*_grid.cpp harness/operations/*_operation.cpp
      harness/blocks/block_grid.cpp harness/blocks/caller.cpp harness/blocks/maxima.cpp)
-set_source_files_properties(${hot_sources} PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
+# Options of its own take a file out of its unit, which would only slow scripts/lint.
+if(NOT CASTCHECK_LINT)
+  set_source_files_properties(${hot_sources} PROPERTIES
+    COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
+endif()
 # Vector copies of the oracle's small records would wait for the byte stores that made them.
 set_property(SOURCE harness/vectors/verify.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
 # In a larger unit the compiler would inline less in these. Highway includes keys.cpp and words.cpp again.

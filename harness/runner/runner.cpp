@@ -14,14 +14,14 @@
 #include "harness/engine/words.hpp"
 #include "harness/runner/block_calls.hpp"
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 void __asan_poison_memory_region(const volatile void* start, std::size_t size);
 void __asan_unpoison_memory_region(const volatile void* start, std::size_t size);
 void __ubsan_get_current_report_data(const char** kind, const char** text, const char** file,
                                      unsigned* line, unsigned* column, char** address);
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(bugprone-reserved-identifier)
 
 namespace castcheck::runner {
 namespace {
@@ -165,7 +165,7 @@ void run_calls(Journal& journal) {
   });
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" void __ubsan_on_report() {
   Journal::Complaints& all = shared == nullptr ? early : shared->complaints;
   if (all.count == all.items.size()) return;
@@ -202,6 +202,6 @@ extern "C" int __wrap_main(int count, char** arguments) {
   if (count > 2) return search(journal, count - 1, arguments + 1);
   for (;; journal.hand_over()) run_calls(journal);
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(bugprone-reserved-identifier)
 
 }  // namespace castcheck::runner

@@ -11,13 +11,11 @@
 #include "harness/runner/runner.hpp"
 #include "oracles/hash.hpp"
 
-// NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 int LLVMFuzzerRunDriver(int* count, char*** arguments, int (*run)(const uint8_t*, std::size_t));
 std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
 }
-// NOLINTEND(readability-identifier-naming)
 
 namespace castcheck::runner {
 namespace {
@@ -243,7 +241,7 @@ int search(Journal& journal, int count, char** arguments) {
   return LLVMFuzzerRunDriver(&count, &arguments, LLVMFuzzerTestOneInput);
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming, bugprone-macro-*)
+// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-*)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   current->run_guided({data, size});
   return 0;
@@ -270,6 +268,6 @@ CASTCHECK_TRACE_COMPARISONS(2, std::uint16_t)
 CASTCHECK_TRACE_COMPARISONS(4, std::uint32_t)
 CASTCHECK_TRACE_COMPARISONS(8, std::uint64_t)
 CASTCHECK_TRACE(switch, std::uint64_t, std::uint64_t*)
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming, bugprone-macro-*)
+// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-*)
 
 }  // namespace castcheck::runner
