@@ -7,7 +7,15 @@
 namespace castcheck {
 namespace {
 
-enum Trouble : std::uint8_t { kNan, kZeros, kInfinity, kSubnormal, kSigns, kNegatives, kPositives };
+enum Trouble : std::uint8_t {
+  kWithNan,
+  kZeros,
+  kWithInfinity,
+  kWithSubnormal,
+  kSigns,
+  kNegatives,
+  kPositives
+};
 constexpr std::array kTroubles{"is wrong where an operand is NaN, which is unordered",
                                "is wrong on two zeros, which are equal whatever their signs",
                                "is wrong where an operand is infinite",
@@ -109,10 +117,10 @@ class ComparisonGrid : public Grid {
     const auto either = [&](InputClass one) {
       return x.input_class == one || y.input_class == one;
     };
-    if (either(InputClass::kNan)) return kNan;
+    if (either(InputClass::kNan)) return kWithNan;
     if (x.order == 0 && y.order == 0) return kZeros;
-    if (either(InputClass::kInfinity)) return kInfinity;
-    if (either(InputClass::kSubnormal)) return kSubnormal;
+    if (either(InputClass::kInfinity)) return kWithInfinity;
+    if (either(InputClass::kSubnormal)) return kWithSubnormal;
     if (is_negative(x) != is_negative(y)) return kSigns;
     return is_negative(x) ? kNegatives : kPositives;
   }

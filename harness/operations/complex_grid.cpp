@@ -14,7 +14,7 @@ namespace castcheck {
 namespace {
 
 // The symptoms before these are the causes.
-enum Trouble : std::uint8_t {
+enum PartTrouble : std::uint8_t {
   kRefuses = kCauseNames.all.size(),
   kAccepts,
   kAcceptsImaginary,
@@ -24,7 +24,7 @@ enum Trouble : std::uint8_t {
   kNone,
 };
 static_assert(kNone <= Ledger::kGridSymptoms);
-constexpr std::array kTroubles{
+constexpr std::array kPartTroubles{
     "refuses a value that it should convert",
     "converts a value that it should refuse",
     "drops an imaginary part that is not zero, where it should refuse",
@@ -108,7 +108,7 @@ class ComplexGrid : public Grid {
     if (first.symptom < kRefuses)
       return {static_cast<Cause>(first.symptom), causes_.text(first.symptom)};
     return {first.symptom <= kAccepts ? Cause::kOverflow : Cause::kUnexplained,
-            kTroubles.at(first.symptom - kRefuses)};
+            kPartTroubles.at(first.symptom - kRefuses)};
   }
 
  private:

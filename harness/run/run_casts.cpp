@@ -40,6 +40,13 @@ void label_coverage(const Cast& cast, const RunOptions& options, Result& result)
   }
 }
 
+void prepare(std::vector<Cast>& casts, const Shard& shard) {
+  for (Cast& cast : casts) {
+    cast.shard = shard;
+    if (cast.operation != Operation::kCast) cast.matrix.reset();
+  }
+}
+
 // A guess at a cast's cost in inputs, for the time left.
 double weight(const Cast& cast, const RunOptions& options) {
   constexpr double kDirectedPasses = 2e7;
@@ -61,10 +68,7 @@ std::string sources_hash(const std::vector<Adapter>& adapters) {
 }  // namespace
 
 std::vector<Result> run_casts(std::vector<Cast> casts, const RunOptions& options) {
-  for (Cast& cast : casts) {
-    cast.shard = options.shard;
-    if (cast.operation != Operation::kCast) cast.matrix.reset();
-  }
+  prepare(casts, options.shard);
   const GpuRun gpu_run(casts, options.architecture, options.timeout_seconds);
   std::vector<const Cast*> runnable;
   double total_weight = 0;

@@ -182,7 +182,7 @@ bool shows(Mixup mixup, const Claim& claim, const Observed& directed) {
   const Format& coded = reads ? claim.from : claim.to;
   if (coded.is_integer() || coded.bits() > 16) return false;
   std::size_t witnesses = 0;
-  for (std::uint64_t n = 1; n <= coded.max_finite(); n += std::bit_floor(n / 2 | 1)) {
+  for (std::uint64_t n = 1; n <= coded.max_finite(); n += std::bit_floor((n / 2) | 1)) {
     const Value number = whole_number(false, n);
     const std::uint64_t source = expect(number, claim.from, {}).code;
     const std::uint64_t target = expect(number, claim.to, {}).code;
