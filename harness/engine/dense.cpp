@@ -74,7 +74,8 @@ void DenseJudge::add_keys(const Part& part) {
     if (due_.period) {
       add_closed(slice(part, begin, end));
     } else if (end - begin < kLeastPart && steps_densely(input)) {
-      return add_singly(slice(part, begin, size));
+      add_singly(slice(part, begin, size));
+      return;
     } else {
       add_stretch(slice(part, begin, end));
     }
@@ -85,15 +86,25 @@ void DenseJudge::add_keys(const Part& part) {
 void DenseJudge::add_stretch(const Part& part) {
   const Format to = conversion_.to;
   const std::span expected = std::span(due_.expected).first(conversion_.rules.size());
-  if (std::ranges::any_of(expected, &Expected::refused)) return add_singly(part);
-  if (std::ranges::any_of(expected, accepts_any_code))
-    return to.is_integer() && expected.size() == 1 ? add_any_codes(part) : add_singly(part);
+  if (std::ranges::any_of(expected, &Expected::refused)) {
+    add_singly(part);
+    return;
+  }
+  if (std::ranges::any_of(expected, accepts_any_code)) {
+    to.is_integer() && expected.size() == 1 ? add_any_codes(part) : add_singly(part);
+    return;
+  }
   const auto has = [&](auto test) {
     return std::ranges::any_of(expected, test, &Expected::freedom);
   };
-  if (has([](Freedom one) { return one == Freedom::kZeroSign || one == Freedom::kTininess; }))
-    return add_singly(part);
-  if (!has([](Freedom one) { return one != Freedom::kNone; })) return add_closed(part);
+  if (has([](Freedom one) { return one == Freedom::kZeroSign || one == Freedom::kTininess; })) {
+    add_singly(part);
+    return;
+  }
+  if (!has([](Freedom one) { return one != Freedom::kNone; })) {
+    add_closed(part);
+    return;
+  }
   // Only a NaN can be open now.
   const std::size_t size = part.keys.size();
   for (std::size_t begin = 0, end = 0; begin < size; begin = end) {
@@ -126,14 +137,19 @@ void DenseJudge::add_any_codes(const Part& part) {
 // No output of the part is one that a rule leaves open.
 void DenseJudge::add_closed(const Part& part) {
   const std::size_t size = part.keys.size();
-  if (size < kLeastPart) return add_singly(part);
+  if (size < kLeastPart) {
+    add_singly(part);
+    return;
+  }
   const std::size_t rules = conversion_.rules.size();
   std::array<std::size_t, kMaxRules> wrong{};
   for (std::size_t rule = 0; rule < rules; ++rule) {
     wrong[rule] = size - count_right(part, rule);
     const auto& examples = tallies_[rule][due_.input_class].examples;
-    if (wrong[rule] != 0 && examples.admits({inputs_.at(part.position), {}, {}}))
-      return add_singly(part);
+    if (wrong[rule] != 0 && examples.admits({inputs_.at(part.position), {}, {}})) {
+      add_singly(part);
+      return;
+    }
   }
   const auto [digest, steps] = digest_of(part.keys, part.position);
   steps_ += steps;

@@ -190,7 +190,7 @@ std::optional<Output> KeyReader::read_plainly(Raw raw) const {
     constexpr Format kOwn = sizeof(Raw) == 4 ? kF32 : kF64;
     const std::uint64_t magnitude = raw & kOwn.magnitude_mask();
     if (magnitude >> kOwn.fraction_bits == 0 || magnitude > kOwn.max_finite()) return std::nullopt;
-    const double value = std::bit_cast<std::conditional_t<sizeof(Raw) == 4, float, double>>(raw);
+    const double value{std::bit_cast<std::conditional_t<sizeof(Raw) == 4, float, double>>(raw)};
     if (is_to_double_) return Output{bits(value)};
     if ((raw & too_fine_) != 0 || magnitude < least_ || magnitude > greatest_)
       return Output{bits(value), Output::Kind::kForeignValue};

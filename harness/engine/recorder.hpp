@@ -84,7 +84,7 @@ class Recorder {
   }
   // The trace still needs the runs of a call that has been judged.
   bool add_dense(std::uint64_t position, std::span<const Raw> raws) {
-    steps_ = dense_->add(position, raws.data(), raws.size());
+    steps_ = dense_.value().add(position, raws.data(), raws.size());
     judged_until_ = position + raws.size();
     if (!tracing_) record_all(position, raws);
     return !tracing_;

@@ -20,30 +20,32 @@ struct Trial {
   std::optional<std::string> rule;
 };
 
-const std::vector<Trial> kTrials{
-    {kF32, kBf16, {Kind::kCode, 2}},
-    {kF32, kBf16, {Kind::kCode, 8}},
-    {kF32, kBf16, {Kind::kValue, 4}},
-    {kF32, kTf32, {Kind::kCode, 4}},
-    {kF32, kF16, {Kind::kValue, 8}},
-    {kF32, kE4m3fn, {Kind::kCode, 1}},
-    {kF32, kE5m2fnuz, {Kind::kCode, 1}},
-    {kF32, kE2m1fn, {Kind::kValue, 4}},
-    {kF32, kE8m0fnu, {Kind::kCode, 1}},
-    {kF32, {8, 15, 127}, {Kind::kCode, 4}},
-    {kF32, kF64, {Kind::kValue, 8}},
-    {kF32, kF64, {Kind::kValue, 4}},
-    {kF32, kI32, {Kind::kSigned, 4}},
-    {kF32, kI32, {Kind::kValue, 4}},
-    {kF32, kI8, {Kind::kSigned, 4}, "saturate"},
-    {kF32, kU32, {Kind::kSigned, 8}},
-    {kF32, kI64, {Kind::kValue, 8}},
-    {kF32, kBool, {Kind::kCode, 1}},
-    {kI32, kF32, {Kind::kValue, 4}},
-    {kI32, kI8, {Kind::kCode, 1}},
-    {kU32, kI64, {Kind::kCode, 8}},
-    {kI32, kI16, {Kind::kSigned, 2}, "checked"},
-};
+std::vector<Trial> trials() {
+  return {
+      {kF32, kBf16, {Kind::kCode, 2}},
+      {kF32, kBf16, {Kind::kCode, 8}},
+      {kF32, kBf16, {Kind::kValue, 4}},
+      {kF32, kTf32, {Kind::kCode, 4}},
+      {kF32, kF16, {Kind::kValue, 8}},
+      {kF32, kE4m3fn, {Kind::kCode, 1}},
+      {kF32, kE5m2fnuz, {Kind::kCode, 1}},
+      {kF32, kE2m1fn, {Kind::kValue, 4}},
+      {kF32, kE8m0fnu, {Kind::kCode, 1}},
+      {kF32, {8, 15, 127}, {Kind::kCode, 4}},
+      {kF32, kF64, {Kind::kValue, 8}},
+      {kF32, kF64, {Kind::kValue, 4}},
+      {kF32, kI32, {Kind::kSigned, 4}},
+      {kF32, kI32, {Kind::kValue, 4}},
+      {kF32, kI8, {Kind::kSigned, 4}, "saturate"},
+      {kF32, kU32, {Kind::kSigned, 8}},
+      {kF32, kI64, {Kind::kValue, 8}},
+      {kF32, kBool, {Kind::kCode, 1}},
+      {kI32, kF32, {Kind::kValue, 4}},
+      {kI32, kI8, {Kind::kCode, 1}},
+      {kU32, kI64, {Kind::kCode, 8}},
+      {kI32, kI16, {Kind::kSigned, 2}, "checked"},
+  };
+}
 
 // Right outputs, some of them spoiled: one in `rarity` is noise, or is off in one bit.
 std::vector<std::byte> outputs_for(const Conversion& conversion, const Layout& layout,
@@ -106,7 +108,7 @@ void expect_equal_tallies(const Conversion& conversion, const Layout& layout, st
 }
 
 TEST(DenseJudge, LeavesTheJudgesTalliesWithEveryInstructionSet) {
-  for (const auto& [from, to, layout, rule] : kTrials) {
+  for (const auto& [from, to, layout, rule] : trials()) {
     Conversion conversion{from, to, {}};
     for (const NamedRule& one : resolve({rule, {}}, from, to)) conversion.rules.push_back(one.rule);
     std::vector<std::uint64_t> middles{0,          0x00800000, 0x3f808000, 0x4b000000,

@@ -192,7 +192,7 @@ std::optional<std::uint64_t> Diagnoser::rise(std::uint64_t first, std::uint64_t 
   };
   if (!rounds_plainly(first) || !repeats_in(to) || binade_of(from, first).last() < last ||
       decode(from, last).exponent != value.exponent ||
-      binade_of(from, first).bits <= static_cast<int>(std::bit_width(stride))) {
+      std::cmp_less_equal(binade_of(from, first).bits, std::bit_width(stride))) {
     return std::nullopt;
   }
   const ModelFit::Entry& entry = examiner_.fit().entry_for(first);
