@@ -237,3 +237,6 @@ def test_without_a_gpu(castcheck):
     _, _, results = castcheck.sweep("cuda", "--from", "f16", "--to", "f32")
     assert results["cuda/f16-f32"]["verdict"] == "pass"
     assert results["cuda/f16-f32@gpu"]["verdict"] == "skipped"
+    page = (castcheck.folder / "the report/report.html").read_text()
+    assert "<small>GPU" not in page
+    assert "cuda/f16-f32@gpu" in page

@@ -118,9 +118,10 @@ std::string deviation_table(const Report& report) {
   return '\n' + table("<><", rows);
 }
 
-// What was not checked in full, grouped by reason.
+// What was not checked in full, grouped by reason, the commonest of each kind first.
 std::string shortfalls(const Report& report) {
-  std::map<std::pair<std::string_view, std::string>, std::vector<std::string>> reasons;
+  using Reason = std::pair<std::string_view, std::string>;
+  std::map<Reason, std::vector<std::string>> reasons;
   for (const Result& result : report.results) {
     // The members that a class of limits lacks are left to the report.
     if (result.message.empty() || (result.operation == Operation::kLimits && result.was_checked()))
@@ -130,9 +131,13 @@ std::string shortfalls(const Report& report) {
                                       : kCoverageNames[result.coverage];
     reasons[{what, result.message.substr(0, result.message.find('\n'))}].push_back(result.id);
   }
+  std::vector<std::pair<Reason, std::vector<std::string>>> ranked(reasons.begin(), reasons.end());
+  std::ranges::stable_sort(ranked, {}, [](const auto& one) {
+    return std::pair(one.first.first, -std::ssize(one.second));
+  });
   std::string text;
   std::map<std::string_view, std::size_t> lines;
-  for (const auto& [reason, ids] : reasons) {
+  for (const auto& [reason, ids] : ranked) {
     const std::size_t line = lines[reason.first]++;
     if (line < kReasonLines) {
       text += fmt::format("  {}, {}: {}\n", reason.first,

@@ -59,8 +59,15 @@ Markup page(const Report& report) {
     return some;
   };
   const Entries real = only([](Operation one) { return one == Operation::kCast; });
+  // Where no GPU ran, its columns would only crowd out the others.
+  Entries casts = only(std::not_fn(is_of_one_type));
+  const auto is_on_gpu = [](const Entry& entry) { return entry.result->device == Device::kGpu; };
+  if (std::ranges::none_of(casts, [&](const Entry& entry) {
+        return is_on_gpu(entry) && entry.result->verdict != Verdict::kSkipped;
+      }))
+    std::erase_if(casts, is_on_gpu);
   const std::array<Section, 8> sections{{
-      {"matrix", "Verdicts", matrix(only(std::not_fn(is_of_one_type)))},
+      {"matrix", "Verdicts", matrix(casts)},
       {"types", "Types", types(only(is_of_one_type))},
       {"behaviour", "Special values", behaviour(real)},
       {"observations", "Observed", observations(entries)},
