@@ -56,6 +56,21 @@ std::vector<Attribution> attribute_kept(const Diagnoser& diagnoser, const Observ
   return parts;
 }
 
+// What the directed inputs show of a range. An integer's binade is so long that
+// a unit may hold none, and then those of the binade speak for one that is mostly wrong.
+Attribution attribute_directed(const Diagnoser& diagnoser, const Format& from,
+                               const Observed& directed, const CountedRange& range,
+                               bool mostly_wrong) {
+  const InputView& inputs = directed.inputs;
+  std::uint64_t begin = inputs.count_below(range.first);
+  std::uint64_t end = inputs.count_through(range.last);
+  if (begin == end && mostly_wrong) {
+    begin = inputs.count_below(binade_of(from, range.first).first);
+    end = inputs.count_through(binade_of(from, range.last).last());
+  }
+  return diagnoser.attribute(directed, begin, end);
+}
+
 // Where the directed inputs show mismatches and no cause for any, a second run would add nothing.
 std::vector<Attribution> attribute_dropped(const Diagnoser& diagnoser, const Subject& subject,
                                            const Observed& directed, std::span<const Unit> units,
@@ -70,8 +85,8 @@ std::vector<Attribution> attribute_dropped(const Diagnoser& diagnoser, const Sub
   for (const Unit& unit : units) {
     const CountedRange range = extent_of(unit);
     if (range.count == 0) continue;
-    Attribution seen = diagnoser.attribute(directed, directed.inputs.count_below(range.first),
-                                           directed.inputs.count_through(range.last));
+    Attribution seen =
+        attribute_directed(diagnoser, from, directed, range, is_mostly_wrong(unit, rule));
     if (seen.inputs() == 0 || seen.inputs() != seen.inputs(Cause::kUnexplained)) {
       again.push_back(unit);
       continue;
@@ -135,8 +150,8 @@ Attribution attribute_other_formats(const Diagnoser& diagnoser, const Subject& s
   for (Unit& unit : units) {
     if (!is_tried(unit) || mismatches[index++] != 0) continue;
     const CountedRange range{inputs.at(unit.begin), inputs.at(unit.end - 1), unit.mismatches[rule]};
-    Attribution seen = diagnoser.attribute(directed, directed.inputs.count_below(range.first),
-                                           directed.inputs.count_through(range.last));
+    Attribution seen =
+        attribute_directed(diagnoser, cast.from, directed, range, /*mostly_wrong=*/true);
     if (seen.inputs() == 0 || region_of(cast.from, range.first) != region_of(cast.from, range.last))
       continue;
     seen.widen(cast.from, range, Cause::kWrongFormat, {Symptom::Kind::kWrongFormat});

@@ -40,15 +40,29 @@ bool is_plainly_right(const Claim& claim, const Run& run, const InputView& input
   return low == high && low.reason == high.reason && accepts(low, run.output, claim.to);
 }
 
+// A long run can have billions of pieces, and most halves of it are plainly right.
+std::optional<Piece> first_wrong(const Claim& claim, const Run& run, const InputView& inputs) {
+  constexpr std::uint64_t kLongRun = 1 << 20;
+  if (is_plainly_right(claim, run, inputs)) return std::nullopt;
+  std::optional<Piece> wrong;
+  if (run.end - run.begin > kLongRun) {
+    const std::uint64_t middle = run.begin + ((run.end - run.begin) / 2);
+    wrong = first_wrong(claim, {run.begin, middle, run.output}, inputs);
+    return wrong ? wrong : first_wrong(claim, {middle, run.end, run.output}, inputs);
+  }
+  each_piece(run, inputs, claim.from, claim.to, claim.rule,
+             [&](const Piece& piece, const Value& value) {
+               if (!claim.accepts(value, piece.run.output)) wrong = piece;
+               return !wrong;
+             });
+  return wrong;
+}
+
 std::optional<Piece> first_wrong(const Claim& claim, const Observed& all) {
   std::optional<Piece> wrong;
   all.each_run(0, all.inputs.size, [&](const Run& run) {
-    return is_plainly_right(claim, run, all.inputs) ||
-           each_piece(run, all.inputs, claim.from, claim.to, claim.rule,
-                      [&](const Piece& piece, const Value& value) {
-                        if (!claim.accepts(value, piece.run.output)) wrong = piece;
-                        return !wrong;
-                      });
+    wrong = first_wrong(claim, run, all.inputs);
+    return !wrong;
   });
   return wrong;
 }
