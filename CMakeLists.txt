@@ -72,8 +72,8 @@ castcheck_library(castcheck_text reports/regression.cpp reports/table.cpp report
 target_link_libraries(castcheck_text PUBLIC castcheck_oracles)
 
 # All that it takes to check a subject that is already built.
-castcheck_library(castcheck_engine harness/build/adapter_source.cpp harness/cast/*.cpp
-                  harness/engine/*.cpp harness/system/*.cpp)
+castcheck_library(castcheck_engine harness/build/adapter_source.cpp harness/build/compiler_log.cpp
+                  harness/cast/*.cpp harness/engine/*.cpp harness/system/*.cpp)
 target_link_libraries(castcheck_engine
   PUBLIC castcheck_generators castcheck_text
   PRIVATE hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
