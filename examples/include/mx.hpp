@@ -42,7 +42,7 @@ inline void dequantise(const std::uint8_t* in, const std::uint8_t* scales, float
                        std::size_t n) {
   for (std::size_t i = 0; i < n; ++i) {
     const unsigned code = in[i / 2] >> (4 * (i % 2));
-    const int scale = scales[i / kBlock];
+    const std::uint8_t scale = scales[i / kBlock];
     const float size = scale == kNanScale ? NAN : std::ldexp(kValues[code & 7], scale - kBias);
     out[i] = (code & 8) == 0 ? size : -size;
   }

@@ -55,7 +55,15 @@ std::vector<Cast> installed_casts(const Arguments& arguments, const Explanation&
              intersection(cast.domain, {{input, input}}).empty();
     });
   }
-  std::erase_if(manifests, [](const Manifest& manifest) { return manifest.casts.empty(); });
+  std::vector<std::string> unasked;
+  std::erase_if(manifests, [&](const Manifest& manifest) {
+    if (manifest.casts.empty()) return true;
+    if (!manifest.is_slow_to_import || !arguments.libraries.empty()) return false;
+    unasked.push_back(manifest.name);
+    return true;
+  });
+  if (!unasked.empty())
+    fmt::print(stderr, "Slow to import, so asked only by name: {}\n", fmt::join(unasked, ", "));
   std::vector<Library> libraries(manifests.size());
   parallel_for(manifests.size(), arguments.run.jobs, [&](std::size_t i) {
     libraries[i] = load_library(manifests[i], arguments, !arguments.libraries.empty());

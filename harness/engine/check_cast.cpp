@@ -8,6 +8,7 @@
 #include "harness/engine/diagnose.hpp"
 #include "harness/engine/repeat_pass.hpp"
 #include "harness/engine/sorted_pass.hpp"
+#include "harness/system/stopwatch.hpp"
 #include "reports/text.hpp"
 
 namespace castcheck {
@@ -345,7 +346,7 @@ Coverage coverage_for(const Cast& cast, bool directed_only) {
 
 Result check_cast(const Cast& cast, std::span<const Adapter> adapters, Coverage coverage,
                   const WorkerPool& pool, std::span<const Trial> trials) {
-  const auto started = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   Result result = blank_result(cast, coverage);
   try {
     if (cast.operation == Operation::kStochastic)
@@ -356,8 +357,7 @@ Result check_cast(const Cast& cast, std::span<const Adapter> adapters, Coverage 
     result.passes.clear();
     result.matrix.clear();
   }
-  result.seconds =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  result.seconds = stopwatch.seconds();
   return result;
 }
 

@@ -20,7 +20,7 @@ constexpr std::size_t kMaxCasts = 10'000;
 
 Manifest describe_library(const toml::node& node, const fs::path& path) {
   const Table library(node, {"title", "get", "header", "program", "folders", "variables", "needs",
-                             "version_files", "version_patterns", "module"});
+                             "version_files", "version_patterns", "module", "slow_import"});
   Manifest manifest{.name = path.stem(),
                     .path = path,
                     .title = library.text("title"),
@@ -28,6 +28,7 @@ Manifest describe_library(const toml::node& node, const fs::path& path) {
                     .header = library.text("header"),
                     .program = library.text("program"),
                     .modules = library.list("module"),
+                    .is_slow_to_import = library.flag("slow_import"),
                     .folders = library.list("folders"),
                     .variables = library.list("variables"),
                     .needs = library.list("needs"),

@@ -17,7 +17,8 @@ struct Manifest {
 
   std::string header;   // The library is wherever this is,
   std::string program;  // or is this compiler. With neither, it is the user's compiler.
-  std::vector<std::string> modules;    // Or it is the first of these, in a Python that has all.
+  std::vector<std::string> modules;  // Or it is the first of these, in a Python that has all.
+  bool is_slow_to_import = false;
   std::vector<std::string> folders;    // Patterns below a prefix.
   std::vector<std::string> variables;  // Of the environment, that hold a prefix.
   std::vector<std::string> needs;      // Installed manifests, whose headers or compiler it uses.

@@ -64,3 +64,7 @@ def test_explain_asks_them(program, tmp_path):
         "onnx/f32-e4m3fn": "0x7e",
         "onnx/f32-e4m3fn-nosat": "0x7f",
     }
+    done = castcheck.run("explain", "1", "--from", "e5m2fnuz", "--to", "f32")
+    assert "ml_dtypes/" in done.stdout
+    assert "torch/" not in done.stdout
+    assert "torch" in done.stderr
