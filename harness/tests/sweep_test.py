@@ -18,6 +18,9 @@ INSTALLED = {
 # The findings are those of these versions. Another release of Debian has others.
 DEBIANS = {"glm": "0.9.9.8", "highway": "1.0.3", "opencv": "4.6.0", "simde": "0.7.4"}
 NEED_AVX512_BF16 = {"x86/f32-bf16-avx512", "clang/f32-bf16", "hip/f32-bf16"}
+NEED_AVX512_BF16 |= {"hip/f32-bf16-x2-lane0", "hip/f32-bf16-x2-lane1"}
+# Whether their undefined shift shows depends on what the compiler inlines.
+UNSTEADY = {"hip/f16-e4m3fnuz-satfinite", "hip/f16-e5m2fnuz-satfinite"}
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +81,7 @@ def test_the_only_deviations_are_the_documented_ones(survey):
     }
     documented = documented_findings(results)
     expected = set(documented) - (set() if cpu_has("avx512_bf16") else NEED_AVX512_BF16)
+    expected -= {name for name in UNSTEADY if results[name]["verdict"] == "pass"}
     assert {name for name, r in results.items() if r["verdict"] == "fail"} == expected
     for name in expected:
         result = results[name]
