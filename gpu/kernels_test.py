@@ -112,6 +112,10 @@ def test_sides_that_pass_by_different_rules_are_a_finding(emulated):
     host, device = results_of(emulated, *check, status=1).values()
     assert (host["verdict"], host["rule"]) == ("pass", "ieee")
     assert (device["verdict"], device["rule"]) == ("pass", "saturate")
+    for index in (1, 2):
+        emulated.run(*check, "--shard", f"{index}/2", "--json", f"{index}.json")
+    assert "DIFFERENT" in emulated.run("merge", "1.json", "2.json").stdout
+    results_of(emulated, "merge", "1.json", "2.json", status=1)
 
 
 def test_lanes_that_follow_different_rules_do_not_pass(castcheck):

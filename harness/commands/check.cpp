@@ -183,9 +183,7 @@ ExitStatus check_type(const Arguments& arguments) {
   require_checked(report);
   if (!checked_any)
     throw Error("{} has none of the parts of a number type", arguments.type.value());
-  return std::ranges::count(report.results, Verdict::kFail, &Result::verdict) == 0
-             ? ExitStatus::kPass
-             : ExitStatus::kFinding;
+  return exit_status_of(report.results);
 }
 
 // One for each device and lane.

@@ -63,6 +63,15 @@ void deliver(const Arguments& arguments, const std::function<std::string()>& jso
   print(arguments.json == "-" ? json() : summary);
 }
 
+ExitStatus exit_status_of(std::span<const Result> results) {
+  // With no rule given, the host and the GPU can each pass by a rule of its own.
+  const auto is_finding = [](const Result& result) {
+    return result.verdict == Verdict::kFail ||
+           (result.host && result.host->outcome == HostComparison::Outcome::kDifferent);
+  };
+  return std::ranges::any_of(results, is_finding) ? ExitStatus::kFinding : ExitStatus::kPass;
+}
+
 ExitStatus deliver_results(const Arguments& arguments, const std::vector<Result>& results) {
   std::vector<std::string> texts;
   for (const Result& result : results) {
@@ -74,12 +83,7 @@ ExitStatus deliver_results(const Arguments& arguments, const std::vector<Result>
       fmt::format("{}{}", fmt::join(texts, "\n"), describe_sides(results)));
   const auto unchecked = std::ranges::find_if_not(results, &Result::was_checked);
   if (unchecked != results.end()) throw Error("{}", describe_result(*unchecked));
-  // With no rule given, the host and the GPU can each pass by a rule of its own.
-  const auto is_finding = [](const Result& result) {
-    return result.verdict == Verdict::kFail ||
-           (result.host && result.host->outcome == HostComparison::Outcome::kDifferent);
-  };
-  return std::ranges::any_of(results, is_finding) ? ExitStatus::kFinding : ExitStatus::kPass;
+  return exit_status_of(results);
 }
 
 }  // namespace castcheck

@@ -30,10 +30,13 @@ struct ReportFolder {
 // Throws for the first result that is an error.
 void require_checked(const Report& report);
 
+// Whether any of them is a finding.
+ExitStatus exit_status_of(std::span<const Result> results);
+
 // With `--json -`, standard output gets the JSON and nothing else.
 void deliver(const Arguments& arguments, const std::function<std::string()>& json,
              const std::string& summary);
-// The same for one cast. Throws if it was not checked.
+// The same for one cast's devices and lanes. Throws if one was not checked.
 ExitStatus deliver_results(const Arguments& arguments, const std::vector<Result>& results);
 
 }  // namespace castcheck

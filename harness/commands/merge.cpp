@@ -25,8 +25,7 @@ ExitStatus merge_command(const Arguments& arguments) {
   deliver(arguments, [&] { return to_json(report); }, text);
   require_checked(report);
   if (std::ranges::none_of(results, &Result::was_checked)) throw Error("no cast was checked");
-  return std::ranges::count(results, Verdict::kFail, &Result::verdict) == 0 ? ExitStatus::kPass
-                                                                            : ExitStatus::kFinding;
+  return exit_status_of(results);
 }
 
 }  // namespace castcheck
