@@ -155,9 +155,11 @@ class Leftovers:
         """What the subject turns out to keep is put back as it was."""
         while self._owners:
             kept = weakref.ref(self._owners[-1])
-            _invert(self._owners.pop())
-            if (owner := kept()) is not None:
-                _invert(owner)
+            try:
+                _invert(self._owners.pop())
+            finally:  # Ctrl-C is raised as that call ends.
+                if (owner := kept()) is not None:
+                    _invert(owner)
 
 
 def _invert(owner: Any) -> None:
