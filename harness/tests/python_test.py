@@ -301,6 +301,11 @@ def test_shards_merge_only_if_every_module_is_the_same(castcheck):
 
 
 def test_the_last_results_memory_does_not_stand_in_for_an_unwritten_output(castcheck):
-    source = "f = lambda x: np.not_equal(x, 0, np.empty(len(x), bool), where=x != 1.2345)"
-    file = castcheck.write("skips.py", f"import numpy as np\n{source}")
+    source = """import numpy as np
+mask = np.zeros(1 << 19, bool)  # Kept: a freed one would hold the right results too.
+def f(x):
+    where = np.not_equal(x, 1.2345, mask[: len(x)])
+    return np.not_equal(x, 0, np.empty(len(x), bool), where=where)
+"""
+    file = castcheck.write("skips.py", source)
     assert castcheck.check("f(x)", "f32 bool", "--domain", "1..2", file=file)["mismatches"] == 1

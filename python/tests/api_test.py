@@ -158,13 +158,21 @@ def test_the_last_calls_result_does_not_stand_in_for_an_unwritten_one():
     assert (found(result), result.mismatches) == ({"position"}, 1)
 
 
+# Kept, since a freed mask would hold the right results too, and only results are spoiled.
+MASK = np.zeros(1 << 18, bool)
+
+
+def all_but_one(x):
+    return np.not_equal(x, np.float32(1.2345), out=MASK[: len(x)])
+
+
 def skips_in_numpy(x):
-    return np.not_equal(x, 0, out=np.empty(len(x), bool), where=x != np.float32(1.2345))
+    return np.not_equal(x, 0, out=np.empty(len(x), bool), where=all_but_one(x))
 
 
 def skips_in_torch(x):
     out = torch.empty(len(x), dtype=torch.bool)
-    return out.masked_fill_(x != 1.2345, True)
+    return out.masked_fill_(torch.from_numpy(all_but_one(x.numpy())), True)
 
 
 @pytest.mark.parametrize(
